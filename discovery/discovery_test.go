@@ -73,7 +73,7 @@ func TestAnOpenIndexFollowsHistoryAndAnnotations(t *testing.T) {
 	check(book.Delete(ctx, annotations.Term, "contact"))
 	expect("contact", Filter{}, "")
 
-	reader := access.With(t.Context(), access.Principal{Name: "link", ReadOnly: true})
+	reader := access.With(t.Context(), access.Principal{Name: "admin", ReadOnly: true})
 	_, annotateErr := book.Annotate(reader, edit)
 	_, defineErr := book.Define(reader, annotations.Tag, "new", nil, nil)
 	_, deleteErr := book.Delete(reader, annotations.Tag, "pii")

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"headwater/engine/job"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 )
@@ -29,6 +30,8 @@ type Config struct {
 	// Dir is the data folder. The engine keeps results/ and scratch/ in it.
 	Dir     string
 	Runners map[job.Kind]job.Runner
+	// Users has the rights of jobs' owners. Without it only the admin's jobs run.
+	Users *access.Users
 	// Concurrency is how many jobs run at once, and also how many that those submit.
 	Concurrency int
 	// Timeout applies to jobs that state none.

@@ -11,6 +11,7 @@ import (
 
 	"headwater/engine/job"
 	"headwater/internal/access"
+	"headwater/internal/access/accesstest"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 )
@@ -118,12 +119,13 @@ func TestJobKeepsItsLogWarningsAndLastResult(t *testing.T) {
 }
 
 func TestRepeatedKeyReturnsTheFirstJob(t *testing.T) {
-	e := openEngine(t, openStore(t), nil, Config{})
+	s := openStore(t)
+	e := openEngine(t, s, nil, Config{})
 	first := must(e.Submit(admin, job.Spec{}, "k"))
 	if again := must(e.Submit(admin, job.Spec{}, "k")); again.ID != first.ID {
 		t.Errorf("the repeat made job %s beside %s", again.ID, first.ID)
 	}
-	if other := must(e.Submit(access.With(admin, access.Principal{Name: "other"}), job.Spec{}, "k")); other.ID == first.ID {
+	if other := must(e.Submit(accesstest.As(t, accesstest.Users(t, s), "other", "developer"), job.Spec{}, "k")); other.ID == first.ID {
 		t.Error("another caller's key matched")
 	}
 }
@@ -230,7 +232,7 @@ func TestSubmissionsThatCannotRunAreRefused(t *testing.T) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
-	if _, err := e.Submit(access.With(admin, access.Principal{Name: "link", ReadOnly: true}), job.Spec{}, ""); !errors.Is(err, access.ErrDenied) {
+	if _, err := e.Submit(access.With(admin, access.Principal{Name: "admin", ReadOnly: true}), job.Spec{}, ""); !errors.Is(err, access.ErrDenied) {
 		t.Errorf("a read-only caller got %v", err)
 	}
 }

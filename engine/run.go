@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"headwater/engine/job"
-	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 )
@@ -48,7 +47,7 @@ type activeJob struct {
 }
 
 func newActiveJob(e *Engine, j job.Job) *activeJob {
-	ctx, cancel := context.WithCancelCause(access.With(e.life, j.Owner))
+	ctx, cancel := context.WithCancelCause(e.config.Users.With(e.life, j.Owner))
 	return &activeJob{engine: e, ctx: ctx, cancel: cancel, job: j, changed: make(chan struct{})}
 }
 

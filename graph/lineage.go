@@ -251,7 +251,7 @@ func (r mutationResolver) CreateDiagramLink(ctx context.Context, input model.Dia
 	}
 	expires := time.Now().Add(time.Duration(seconds) * time.Second).Truncate(time.Second)
 	base := baseURL(ctx)
-	return &model.DiagramLink{URL: base.String() + r.Credentials.SignLink(report.Address(q, string(format)), expires), ExpireTime: expires}, nil
+	return &model.DiagramLink{URL: base.String() + r.Credentials.SignLink(ctx, report.Address(q, string(format)), expires), ExpireTime: expires}, nil
 }
 
 func (r queryResolver) LineageCoverage(ctx context.Context, project *string, wait *bool) (*lineage.Coverage, error) {

@@ -119,7 +119,7 @@ func TestLineageQueries(t *testing.T) {
 func TestLineageRefusals(t *testing.T) {
 	api := newLineageAPI(t)
 	reader := api
-	reader.caller = access.Principal{Name: "link", ReadOnly: true}
+	reader.caller = access.Principal{Name: "admin", ReadOnly: true}
 	for _, c := range []struct {
 		api         lineageAPI
 		query, want string

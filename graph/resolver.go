@@ -35,6 +35,7 @@ type Services struct {
 	Version     string
 	Zone        *time.Location
 	Credentials *access.Credentials
+	Users       *access.Users
 	Keys        *access.Keys
 	Store       *store.Store
 	Engine      *engine.Engine
@@ -72,7 +73,7 @@ func (r resolver) Mutation() generated.MutationResolver         { return mutatio
 func (r resolver) Subscription() generated.SubscriptionResolver { return subscriptionResolver(r) }
 
 func (r queryResolver) Server(ctx context.Context) (*model.Server, error) {
-	return &model.Server{Version: r.Version, TimeZone: r.Zone.String()}, access.Check(ctx, access.ReadMetadata, "")
+	return &model.Server{Version: r.Version, TimeZone: r.Zone.String()}, access.Check(ctx, access.SignIn, "")
 }
 
 func (queryResolver) Viewer(ctx context.Context) (*access.Principal, error) {

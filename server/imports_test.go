@@ -15,6 +15,7 @@ import (
 	"headwater/ingest"
 	"headwater/ingest/openlineage"
 	"headwater/internal/access"
+	"headwater/internal/access/accesstest"
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/tasks_history"
@@ -37,7 +38,7 @@ func newIngestRoutes(t *testing.T) http.Handler {
 	t.Cleanup(index.Close)
 	return New(Config{Services: &graph.Services{
 		Zone:        time.UTC,
-		Credentials: access.NewCredentials("token", time.Now),
+		Credentials: access.NewCredentials("token", accesstest.Users(t, s)),
 		Importer:    ingest.New(ingest.Config{Store: s, Catalog: tables, Lineage: index, Zone: time.UTC}),
 		Events:      openlineage.NewReceiver(openlineage.Config{Store: s, Catalog: tables, Lineage: index, Zone: time.UTC}),
 	}})

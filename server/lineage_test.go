@@ -30,9 +30,13 @@ func TestLineageRoutesAndLinks(t *testing.T) {
 		t.Fatal(err)
 	}
 	now := time.Now()
+	users, err := access.OpenUsers(metadata, func() time.Time { return now })
+	if err != nil {
+		t.Fatal(err)
+	}
 	services := &graph.Services{
 		Store: metadata, Catalog: &catalog.Catalog{}, Zone: time.UTC, Diagrams: &diagram.Renderer{},
-		Credentials: access.NewCredentials("token", func() time.Time { return now }),
+		Credentials: access.NewCredentials("token", users),
 		Quality:     &quality.Checker{Store: metadata},
 	}
 	if services.Lineage, err = lineage.Open(metadata, history, lineage.Config{Catalog: services.Catalog}); err != nil {

@@ -20,13 +20,14 @@ const (
 	maxSignInBytes  = 4096
 )
 
-var errNoCredential = errors.New("no valid credential: send the admin token as `Authorization: Bearer` " +
+var errNoCredential = errors.New("no valid credential: send a token as `Authorization: Bearer` " +
 	"(commands read HEADWATER_TOKEN), or open the sign-in link that `headwater serve` prints")
 
 // SignInLink returns an address that signs a browser in as the admin. It holds a session, not the token.
 func SignInLink(base url.URL, credentials *access.Credentials) string {
 	link := base.JoinPath("session")
-	link.RawQuery = url.Values{"key": {credentials.NewSession(time.Now().Add(sessionLifetime))}}.Encode()
+	admin := access.With(context.Background(), access.Admin)
+	link.RawQuery = url.Values{"key": {credentials.NewSession(admin, time.Now().Add(sessionLifetime))}}.Encode()
 	return link.String()
 }
 
@@ -46,31 +47,24 @@ func (s *server) requireCredential(next http.Handler) http.Handler {
 func (s *server) identify(r *http.Request) (context.Context, bool) {
 	if token, ok := bearerToken(r); ok {
 		if key, ok := s.Keys.JobToken(token); ok {
-			return key.SignIn(r.Context()), true
+			return s.Keys.SignIn(r.Context(), key), true
+		}
+		return s.Credentials.Token(r.Context(), token)
+	}
+	if cookie, err := r.Cookie(sessionCookie); err == nil {
+		if ctx, ok := s.Credentials.Session(r.Context(), cookie.Value); ok {
+			return ctx, true
 		}
 	}
-	principal, ok := s.principal(r)
-	return access.With(r.Context(), principal), ok
+	if isRead(r) {
+		return s.Credentials.Link(r.Context(), r.URL)
+	}
+	return r.Context(), false
 }
 
 func bearerToken(r *http.Request) (string, bool) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
-}
-
-func (s *server) principal(r *http.Request) (access.Principal, bool) {
-	if token, ok := bearerToken(r); ok {
-		return s.Credentials.Token(token)
-	}
-	if cookie, err := r.Cookie(sessionCookie); err == nil {
-		if principal, ok := s.Credentials.Session(cookie.Value); ok {
-			return principal, true
-		}
-	}
-	if isRead(r) {
-		return s.Credentials.Link(r.URL)
-	}
-	return access.Principal{}, false
 }
 
 func refuse(w http.ResponseWriter, err error) {
@@ -80,8 +74,8 @@ func refuse(w http.ResponseWriter, err error) {
 
 func (s *server) signInByLink(w http.ResponseWriter, r *http.Request) {
 	key := r.URL.Query().Get("key")
-	if _, ok := s.Credentials.Session(key); !ok {
-		refuse(w, errors.New("this sign-in link is wrong or has expired: open / and enter the admin token"))
+	if _, ok := s.Credentials.Session(r.Context(), key); !ok {
+		refuse(w, errors.New("this sign-in link is wrong or has expired: open / and enter a token"))
 		return
 	}
 	s.setSession(w, r, key, sessionLifetime)
@@ -94,11 +88,12 @@ func (s *server) signInByToken(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusBadRequest, fmt.Errorf(`the body must be {"token": "..."}: %w`, err))
 		return
 	}
-	if _, ok := s.Credentials.Token(strings.TrimSpace(body.Token)); !ok {
-		refuse(w, errors.New("that is not the admin token"))
+	holder, ok := s.Credentials.Token(r.Context(), strings.TrimSpace(body.Token))
+	if !ok {
+		refuse(w, errors.New("that token is wrong, has expired or was revoked"))
 		return
 	}
-	s.setSession(w, r, s.Credentials.NewSession(time.Now().Add(sessionLifetime)), sessionLifetime)
+	s.setSession(w, r, s.Credentials.NewSession(holder, time.Now().Add(sessionLifetime)), sessionLifetime)
 	w.WriteHeader(http.StatusNoContent)
 }
 

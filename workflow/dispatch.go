@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"headwater/engine/job"
-	"headwater/internal/access"
 	"headwater/workflow/definition"
 )
 
@@ -167,7 +166,7 @@ func (s *Scheduler) start(l *live) {
 	}
 	spec, err := s.jobSpec(l)
 	if err == nil {
-		spec, err = s.config.Engine.Prepare(access.With(s.life, owner), spec)
+		spec, err = s.config.Engine.Prepare(s.config.Users.With(s.life, owner), spec)
 	}
 	if err != nil {
 		s.fail(l, err.Error())

@@ -52,6 +52,7 @@ func (systemClock) AfterFunc(d time.Duration, ring func()) func() bool {
 // Config holds a Scheduler's parts and settings.
 type Config struct {
 	Store     *store.Store
+	Users     *access.Users
 	Catalog   *catalog.Catalog
 	Engine    *engine.Engine
 	Resources *resource.Library

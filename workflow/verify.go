@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"headwater/engine/job"
-	"headwater/internal/access"
 	"headwater/workflow/parameter"
 )
 
@@ -43,7 +42,7 @@ func (s *Scheduler) verify(l *live, j *job.Job) {
 		return
 	}
 	written := Written{Origin: *l.origin(), Job: *j, Project: v.Workflow.Project, Tables: v.Outputs, Run: s.parameterRun(l.Slot)}
-	ctx, stop := context.WithCancel(access.With(s.life, j.Owner))
+	ctx, stop := context.WithCancel(s.config.Users.With(s.life, j.Owner))
 	l.stopChecks = stop
 	s.workers.Go(func() {
 		defer stop()

@@ -71,7 +71,10 @@ func (s *service) open() (err error) {
 	if s.token, err = ensureToken(s.dir); err != nil {
 		return err
 	}
-	s.Credentials, s.Keys = access.NewCredentials(s.token, time.Now), access.NewKeys(metadata)
+	if s.Users, err = access.OpenUsers(metadata, time.Now); err != nil {
+		return err
+	}
+	s.Credentials, s.Keys = access.NewCredentials(s.token, s.Users), access.NewKeys(s.Users)
 	history, err := tasks_history.Open(metadata)
 	if err != nil {
 		return err
@@ -98,7 +101,7 @@ func (s *service) open() (err error) {
 	}
 
 	queue := s.settings.engine
-	queue.Dir, queue.HasSpark = s.dir, s.settings.storage.sparkURL != ""
+	queue.Dir, queue.Users, queue.HasSpark = s.dir, s.Users, s.settings.storage.sparkURL != ""
 	queue.Runners = map[job.Kind]job.Runner{job.SQL: s.SQL, job.Shell: s.shellRunner(), job.Sync: s.Syncs}
 	if err := s.lendCredentials(queue.Runners); err != nil {
 		return err

@@ -61,7 +61,7 @@ func TestASecretIsWriteOnly(t *testing.T) {
 		refused(err, cause)
 	}
 
-	guest := access.With(ctx, access.Principal{Name: "link", ReadOnly: true})
+	guest := access.With(ctx, access.Principal{Name: "admin", ReadOnly: true})
 	_, putErr := r.Put(guest, shop, new(""))
 	_, listErr := r.List(guest)
 	for _, err := range []error{putErr, listErr, r.Remove(guest, "shop", Production)} {

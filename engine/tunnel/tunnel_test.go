@@ -93,7 +93,7 @@ func TestSessionsCheckRightsAndTheirTable(t *testing.T) {
 	stack.Run("CREATE TABLE t (n BIGINT); CREATE TABLE other (n BIGINT);")
 	tunnel := open(t, stack, t.TempDir())
 	s := upload(t, stack, tunnel, Upload{Table: "default.t"}, "SELECT 5L;")
-	reader := access.With(t.Context(), access.Principal{Name: "link", ReadOnly: true})
+	reader := access.With(t.Context(), access.Principal{Name: "admin", ReadOnly: true})
 	_, commitErr := tunnel.Commit(reader, "default.t", s.ID)
 	_, readErr := tunnel.StartDownload(reader, "default.t", "")
 	if !errors.Is(commitErr, access.ErrDenied) || !errors.Is(readErr, access.ErrDenied) {

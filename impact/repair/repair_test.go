@@ -80,7 +80,7 @@ func (i *interrupter) WouldRead(ctx context.Context, task *tasks_history.Task, n
 func TestARepairJudgesEachStepAgain(t *testing.T) {
 	p := openWarehouse(t).newProject(t, "p")
 	p.run("CREATE TABLE a AS SELECT 1 AS x; CREATE TABLE b AS SELECT x FROM a; CREATE TABLE c AS SELECT x FROM b; INSERT INTO a VALUES (2)")
-	reader := access.With(p.Context, access.Principal{Name: "link", ReadOnly: true})
+	reader := access.With(p.Context, access.Principal{Name: "admin", ReadOnly: true})
 	if _, err := p.repairer.Start(reader, p.scope()); !errors.Is(err, access.ErrDenied) {
 		t.Errorf("a read-only caller's repair gave %v", err)
 	}

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
@@ -14,58 +15,65 @@ import (
 // SignatureParameter is the part of a query string that SignLink adds.
 const SignatureParameter = "signature"
 
-var linkHolder = Principal{Name: "link", ReadOnly: true}
-
-// Credentials checks the admin token, and issues and checks the sessions and links signed with it.
-// Changing the token ends them all.
+// Credentials checks bearer tokens, and issues and checks sessions and links. Those stand for the
+// caller who made them, and end with that caller's token. They are signed with the admin token, so
+// changing that ends them all.
+//
+// Each check returns ctx with the credential's holder as its caller, and whether there is one.
 type Credentials struct {
 	token string
-	now   func() time.Time
+	users *Users
 }
 
-// NewCredentials takes the admin token, which must not be empty, and the clock.
-func NewCredentials(token string, now func() time.Time) *Credentials {
-	return &Credentials{token: token, now: now}
+// NewCredentials takes the admin token, which must not be empty.
+func NewCredentials(token string, users *Users) *Credentials {
+	return &Credentials{token: token, users: users}
 }
 
-// Token returns the holder of a bearer token.
-func (c *Credentials) Token(token string) (Principal, bool) {
-	// Equal-length digests keep the comparison from leaking the token's length.
-	got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(c.token))
-	if !hmac.Equal(got[:], want[:]) {
-		return Principal{}, false
+// Token checks the admin token or a user's.
+func (c *Credentials) Token(ctx context.Context, token string) (context.Context, bool) {
+	// Only digests are compared, so the time taken says nothing about a token.
+	shown := digest(token)
+	if hmac.Equal([]byte(shown), []byte(digest(c.token))) {
+		return With(ctx, Admin), true
 	}
-	return Admin, true
+	found, _ := c.users.byDigest.Load(shown)
+	holder, _ := found.(caller)
+	return holder.admit(ctx)
 }
 
-// NewSession returns a cookie value that stands for the admin until expires.
-func (c *Credentials) NewSession(expires time.Time) string {
-	return c.sign("session", expires)
-}
-
-// Session returns the holder of a cookie value from NewSession.
-func (c *Credentials) Session(value string) (Principal, bool) {
-	if !c.verify("session", value) {
-		return Principal{}, false
+func (c caller) admit(ctx context.Context) (context.Context, bool) {
+	if _, err := c.user(); err != nil {
+		return ctx, false
 	}
-	return Admin, true
+	return c.into(ctx), true
 }
 
-// SignLink returns link with a signature that lets anyone read exactly that path and query until expires.
-func (c *Credentials) SignLink(link url.URL, expires time.Time) string {
+// NewSession returns a cookie value that stands for the caller until expires.
+func (c *Credentials) NewSession(ctx context.Context, expires time.Time) string {
+	return c.sign("session", callerOf(ctx), expires)
+}
+
+// Session checks a cookie value from NewSession.
+func (c *Credentials) Session(ctx context.Context, value string) (context.Context, bool) {
+	return c.signer("session", value).admit(ctx)
+}
+
+// SignLink returns link with a signature that lets anyone read exactly that path and query until
+// expires, and see there what the caller would.
+func (c *Credentials) SignLink(ctx context.Context, link url.URL, expires time.Time) string {
 	query := link.Query()
-	query.Set(SignatureParameter, c.sign(linkSubject(link.Path, query), expires))
+	query.Set(SignatureParameter, c.sign(linkSubject(link.Path, query), callerOf(ctx), expires))
 	link.RawQuery = query.Encode()
 	return link.String()
 }
 
-// Link returns the read-only holder of a link from SignLink.
-func (c *Credentials) Link(link *url.URL) (Principal, bool) {
+// Link checks a link from SignLink, whose holder is read-only.
+func (c *Credentials) Link(ctx context.Context, link *url.URL) (context.Context, bool) {
 	query := link.Query()
-	if !c.verify(linkSubject(link.Path, query), query.Get(SignatureParameter)) {
-		return Principal{}, false
-	}
-	return linkHolder, true
+	holder := c.signer(linkSubject(link.Path, query), query.Get(SignatureParameter))
+	holder.ReadOnly = true
+	return holder.admit(ctx)
 }
 
 func linkSubject(path string, query url.Values) string {
@@ -74,19 +82,37 @@ func linkSubject(path string, query url.Values) string {
 	return "link " + url.PathEscape(path) + "?" + query.Encode()
 }
 
-func (c *Credentials) sign(subject string, expires time.Time) string {
-	deadline := strconv.FormatInt(expires.Unix(), 10)
-	mac := hmac.New(sha256.New, []byte(c.token))
-	mac.Write([]byte(deadline + " " + subject))
-	return deadline + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+// sign returns DEADLINE.HOLDER.MAC, where the holder is "admin", or the ids of a user and their token.
+func (c *Credentials) sign(subject string, by caller, expires time.Time) string {
+	holder := by.ID + "-" + by.token
+	if by.Principal == Admin {
+		holder = Admin.Name
+	}
+	claim := strconv.FormatInt(expires.Unix(), 10) + "." + holder
+	return claim + "." + c.mac(claim, subject)
 }
 
-func (c *Credentials) verify(subject, signature string) bool {
-	deadline, _, _ := strings.Cut(signature, ".")
+func (c *Credentials) mac(claim, subject string) string {
+	mac := hmac.New(sha256.New, []byte(c.token))
+	mac.Write([]byte(claim + " " + subject))
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+}
+
+// signer returns who signed subject, or the zero caller if nobody did or the time has run out.
+func (c *Credentials) signer(subject, signature string) caller {
+	deadline, rest, _ := strings.Cut(signature, ".")
+	holder, mac, _ := strings.Cut(rest, ".")
 	seconds, err := strconv.ParseInt(deadline, 10, 64)
-	if err != nil {
-		return false
+	if err != nil || c.users.isPast(new(time.Unix(seconds, 0))) || !hmac.Equal([]byte(mac), []byte(c.mac(deadline+"."+holder, subject))) {
+		return caller{}
 	}
-	expires := time.Unix(seconds, 0)
-	return c.now().Before(expires) && hmac.Equal([]byte(signature), []byte(c.sign(subject, expires)))
+	if holder == Admin.Name {
+		return caller{Principal: Admin}
+	}
+	id, token, _ := strings.Cut(holder, "-")
+	u := c.users.withID(id)
+	if u == nil {
+		return caller{}
+	}
+	return caller{Principal: u.Principal(), users: c.users, token: token}
 }

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -16,9 +17,8 @@ import (
 )
 
 const (
-	keyPrefix           = "k/a/" // + id: Key as JSON
-	maxKeyIDBytes       = 128
-	maxDescriptionBytes = 1000
+	keyPrefix     = "k/a/" // + id: Key as JSON
+	maxKeyIDBytes = 128
 )
 
 // ErrNoSuchKey is wrapped by the error for an id that was never given out, or that has ended.
@@ -32,6 +32,8 @@ type Key struct {
 	Owner       Principal `json:"owner"`
 	Description string    `json:"description,omitempty"`
 	Created     time.Time `json:"created"`
+	// Expires is that of the token that the key was made with, and nil if that had none.
+	Expires *time.Time `json:"expires,omitempty"`
 	// Job is set in a job's credential, which is never stored.
 	Job string `json:"-"`
 }
@@ -39,28 +41,21 @@ type Key struct {
 // Token is a job's credential as a bearer token.
 func (k Key) Token() string { return k.ID + "." + k.Secret }
 
-// SignIn returns a context whose operations run as the key's owner, and for its job.
-func (k Key) SignIn(ctx context.Context) context.Context {
-	return context.WithValue(With(ctx, k.Owner), jobKey{}, k.Job)
-}
-
-type jobKey struct{}
-
-// JobFrom returns the id of the running job whose credential the caller has shown, or nothing.
-func JobFrom(ctx context.Context) string {
-	id, _ := ctx.Value(jobKey{}).(string)
-	return id
-}
-
 // Keys holds the access keys, and the credentials of running jobs.
 type Keys struct {
 	store *store.Store
+	users *Users
 	// lent has a Key for the id of each job credential.
 	lent sync.Map
 }
 
-// NewKeys returns the keys that s holds.
-func NewKeys(s *store.Store) *Keys { return &Keys{store: s} }
+// NewKeys returns the keys that are stored beside users.
+func NewKeys(users *Users) *Keys { return &Keys{store: users.store, users: users} }
+
+// SignIn returns a context whose operations run as the key's owner, and for its job.
+func (k *Keys) SignIn(ctx context.Context, key Key) context.Context {
+	return caller{Principal: key.Owner, users: k.users, key: key.ID, job: key.Job}.into(ctx)
+}
 
 func newKey(owner Principal) Key {
 	return Key{ID: "HW" + rand.Text()[:22], Secret: rand.Text() + rand.Text()[:14], Owner: owner}
@@ -68,15 +63,15 @@ func newKey(owner Principal) Key {
 
 // Create makes a key with the caller's rights.
 func (k *Keys) Create(ctx context.Context, description string) (*Key, error) {
-	switch err := Check(ctx, ReadRows, ""); {
-	case err != nil:
-		return nil, err
-	case JobFrom(ctx) != "":
-		return nil, fmt.Errorf("%w: a job may not make a key that would outlast it", ErrDenied)
-	case len(description) > maxDescriptionBytes:
+	if len(description) > maxDescriptionBytes {
 		return nil, fmt.Errorf("a key's description may have at most %d bytes", maxDescriptionBytes)
 	}
+	expires, err := notAfterCaller(ctx, nil)
+	if err = cmp.Or(checkLasting(ctx, SignIn, ""), err); err != nil {
+		return nil, err
+	}
 	key := newKey(From(ctx))
+	key.Expires = expires
 	return &key, k.store.Commit(ctx, func(tx *store.Tx) error {
 		key.Description, key.Created = description, tx.Time()
 		encoded, err := json.Marshal(key)
@@ -89,12 +84,12 @@ func (k *Keys) Create(ctx context.Context, description string) (*Key, error) {
 
 // mayManage lets callers see and revoke their own keys, and administrators all.
 func mayManage(ctx context.Context, key Key) bool {
-	return key.Owner.Name == From(ctx).Name || Check(ctx, Administer, "") == nil
+	return Is(ctx, key.Owner) || Check(ctx, Administer, "") == nil
 }
 
 // List returns the keys that the caller may manage, oldest first, without their secrets.
 func (k *Keys) List(ctx context.Context) (keys []*Key, err error) {
-	if err := Check(ctx, ReadRows, ""); err != nil {
+	if err := Check(ctx, SignIn, ""); err != nil {
 		return nil, err
 	}
 	err = k.store.View(func(r store.Reader) error {
@@ -113,7 +108,7 @@ func (k *Keys) List(ctx context.Context) (keys []*Key, err error) {
 
 // Revoke ends a key at once, and returns it without its secret.
 func (k *Keys) Revoke(ctx context.Context, id string) (*Key, error) {
-	if err := Check(ctx, ReadRows, ""); err != nil {
+	if err := checkLasting(ctx, SignIn, ""); err != nil {
 		return nil, err
 	}
 	var key Key
@@ -143,7 +138,11 @@ func (k *Keys) Find(id string) (Key, error) {
 	}
 	snapshot := k.store.Snapshot()
 	defer snapshot.Close()
-	return readKey(snapshot, id)
+	key, err := readKey(snapshot, id)
+	if err == nil && k.users.isPast(key.Expires) {
+		return Key{}, fmt.Errorf("%w: %s has expired", ErrNoSuchKey, id)
+	}
+	return key, err
 }
 
 // JobToken returns the job credential whose Token this is.
@@ -156,6 +155,22 @@ func (k *Keys) JobToken(token string) (Key, bool) {
 		return key.(Key), true
 	}
 	return Key{}, false
+}
+
+func deleteKeysOf(tx *store.Tx, owner Principal) error {
+	var theirs [][]byte
+	err := tx.Scan(store.Range{Prefix: []byte(keyPrefix)}, func(name, encoded []byte) error {
+		var key Key
+		err := json.Unmarshal(encoded, &key)
+		if key.Owner == owner {
+			theirs = append(theirs, slices.Clone(name))
+		}
+		return err
+	})
+	for _, name := range theirs {
+		err = errors.Join(err, tx.Delete(name))
+	}
+	return err
 }
 
 func readKey(r store.Reader, id string) (key Key, err error) {

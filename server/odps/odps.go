@@ -135,7 +135,7 @@ func New(services *graph.Services, baseURL func(*http.Request) url.URL) http.Han
 			writeError(w, r, err)
 			return
 		}
-		r = r.WithContext(key.SignIn(r.Context()))
+		r = r.WithContext(services.Keys.SignIn(r.Context(), key))
 		r.URL = &url.URL{Path: strings.Replace(path, "/schemas/default/tables/", "/tables/", 1), RawQuery: r.URL.RawQuery}
 		mux.ServeHTTP(w, r)
 	})

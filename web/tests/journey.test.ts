@@ -21,7 +21,7 @@ test("from sign-in through an import, search and column lineage to running SQL",
     await page.goto("/");
     await page.getByLabel("Admin token").fill("wrong");
     await page.keyboard.press("Enter");
-    await expect(page.getByRole("alert")).toHaveText("that is not the admin token");
+    await expect(page.getByRole("alert")).toHaveText("that token is wrong, has expired or was revoked");
     await page.getByLabel("Admin token").fill(server.token);
     await page.keyboard.press("Enter");
     await expect(page.getByRole("heading", { name: "Welcome to Headwater" })).toBeVisible();
