@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: build console demo demo-synced test test-all spark-up spark-down bench lint typecheck generate generate-api check-generated system-packages
+.PHONY: build console demo demo-synced test test-all spark-up spark-down fuzz bench lint typecheck generate generate-api check-generated system-packages
 
 GQLGEN ?= go tool gqlgen
 GENQLIENT ?= go tool genqlient
@@ -40,6 +40,9 @@ spark-up:
 
 spark-down:
 	scripts/spark-cluster down
+
+fuzz:
+	scripts/fuzz $(FUZZ)
 
 bench: build $(VENV)
 	scripts/install-packages postgresql default-jdk-headless maven

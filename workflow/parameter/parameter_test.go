@@ -1,6 +1,7 @@
 package parameter
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -60,4 +61,27 @@ func TestMistakes(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", expression, err, cause)
 		}
 	}
+}
+
+func FuzzEvaluate(f *testing.F) {
+	for _, expression := range []string{
+		"$bizdate/$$", "${yyyy-mm-dd-7*2}", "$[hh24:mi:ss-15/24/60]", "$[add_months(yyyymmdd-1,-12)+0.5]", "${bdp.system.cyctime}",
+	} {
+		f.Add(expression, int16(-1))
+	}
+	f.Fuzz(func(t *testing.T, expression string, shift int16) {
+		const scheduled = "2024-02-29 23:30"
+		if got, err := evaluate(strings.ReplaceAll(expression, "$", "$$"), scheduled); got != expression || err != nil {
+			t.Fatalf("with its dollars doubled it is %q, %v", got, err)
+		}
+		Doubt(expression)
+		value, err := evaluate(expression, scheduled)
+		if err != nil {
+			return
+		}
+		want := value + " " + time.Date(2024, 2, 29, 23+int(shift), 30, 0, 0, time.UTC).Format("2006010215")
+		if got, err := evaluate(fmt.Sprintf("%s $[yyyymmddhh24%+03d/24]", expression, shift), scheduled); got != want || err != nil {
+			t.Fatalf("before another expression it gives %q, %v; want %q", got, err, want)
+		}
+	})
 }
