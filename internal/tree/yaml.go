@@ -2,20 +2,16 @@ package tree
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 )
 
-const (
-	maxDepth = 64
-	// maxOpenings bounds the depth before the parser meets it, whose cost grows with its square.
-	maxOpenings = 10_000
-)
+const maxDepth = 64
 
 var separator = regexp.MustCompile(`(?m)^---[ \t]*(#.*)?$`)
 
@@ -55,13 +51,14 @@ func ReadYAML(text string, parameters map[string]string) (*Value, error) {
 func ReadYAMLDocuments(text string) ([]*Value, error) { return readDocuments(text, func(*Value) {}) }
 
 func readDocuments(text string, complete func(*Value)) (documents []*Value, err error) {
-	if strings.Count(text, "[")+strings.Count(text, "{")+strings.Count(text, "- ") > maxOpenings {
-		return nil, &Mistake{Message: fmt.Sprintf("the definition has more than the limit of %d brackets and list items", maxOpenings)}
-	}
 	linesBefore := 0
 	for _, source := range separator.Split(normalize(text), -1) {
 		root := &Value{source: strings.Trim(source, "\n") + "\n"}
-		file, err := parser.ParseBytes([]byte(expression.ReplaceAllStringFunc(source, hideBrackets.Replace)), 0)
+		tokens := lexer.Tokenize(expression.ReplaceAllStringFunc(source, hideBrackets.Replace))
+		if deep := TooDeep(tokens); deep != nil {
+			return nil, &Mistake{linesBefore + deep.Position.Line, deep.Position.Column, "lists and mappings are nested too deeply"}
+		}
+		file, err := parser.Parse(tokens, 0)
 		if mistake, ok := errors.AsType[yaml.Error](err); ok && mistake.GetToken() != nil {
 			at := mistake.GetToken().Position
 			return nil, &Mistake{linesBefore + at.Line, at.Column, "this is not YAML: " + mistake.GetMessage()}
