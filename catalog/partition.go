@@ -23,6 +23,8 @@ type File struct {
 	Path  string `json:"path"`
 	Rows  int64  `json:"rows"`
 	Bytes int64  `json:"bytes"`
+	// Checksum is the CRC-32C of the content. It is zero in a file that Spark wrote.
+	Checksum uint32 `json:"crc,omitempty"`
 }
 
 // Partition is the rows that share partition values. A table without partition keys keeps its rows

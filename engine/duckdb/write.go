@@ -12,6 +12,7 @@ import (
 
 	driver "github.com/duckdb/duckdb-go/v2"
 
+	"headwater/internal/failpoint"
 	"headwater/sql/plan"
 	"headwater/sql/sqlgen"
 )
@@ -149,7 +150,11 @@ func publish(files []File, dir string) error {
 	}
 	for i := range files {
 		path := newFileName(dir)
-		if err := os.Rename(files[i].Path, path); err != nil {
+		err := failpoint.Reach(failpoint.PlaceFile, path)
+		if err == nil {
+			err = os.Rename(files[i].Path, path)
+		}
+		if err != nil {
 			for _, moved := range files[:i] {
 				err = errors.Join(err, os.Remove(moved.Path))
 			}

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"headwater/internal/failpoint"
 )
 
 // Folder is a Store at an absolute path. Spark's machines must have it at the same one.
@@ -120,6 +122,9 @@ func (f Folder) Sync(paths []string) error {
 }
 
 func syncPath(local string) error {
+	if err := failpoint.Reach(failpoint.Sync, local); err != nil {
+		return err
+	}
 	f, err := os.Open(local)
 	if err != nil {
 		return err

@@ -31,7 +31,9 @@ const (
 	// DefaultLifetime is that of MaxCompute's sessions.
 	DefaultLifetime = 24 * time.Hour
 
-	sessionPrefix = "t/s/" // + id: Session as JSON
+	// SessionPrefix and an id are the key of a Session, as JSON.
+	SessionPrefix = "t/s/"
+
 	sweepInterval = 10 * time.Minute
 )
 
@@ -173,7 +175,7 @@ func save(tx *store.Tx, s Session) error {
 	if err != nil {
 		return err
 	}
-	return tx.Set([]byte(sessionPrefix+s.ID), encoded)
+	return tx.Set([]byte(SessionPrefix+s.ID), encoded)
 }
 
 // find returns nil for a session that has expired or never was.
@@ -183,7 +185,7 @@ func (t *Tunnel) find(id string) (*Session, error) {
 	}
 	snapshot := t.Warehouse.Store.Snapshot()
 	defer snapshot.Close()
-	encoded, err := snapshot.Get([]byte(sessionPrefix + id))
+	encoded, err := snapshot.Get([]byte(SessionPrefix + id))
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}
@@ -232,7 +234,7 @@ func (t *Tunnel) removeIfExpired(ctx context.Context, id string) error {
 	if s, err := t.find(id); s != nil || err != nil {
 		return err
 	}
-	if err := t.Warehouse.Store.Commit(ctx, func(tx *store.Tx) error { return tx.Delete([]byte(sessionPrefix + id)) }); err != nil {
+	if err := t.Warehouse.Store.Commit(ctx, func(tx *store.Tx) error { return tx.Delete([]byte(SessionPrefix + id)) }); err != nil {
 		return err
 	}
 	return os.RemoveAll(t.folder(id))

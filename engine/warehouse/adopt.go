@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"headwater/internal/failpoint"
 	"headwater/catalog"
 	"headwater/engine/duckdb"
 	"headwater/sql/sqlgen"
@@ -28,6 +29,9 @@ func (ws *Workspace) Adopt(ctx context.Context, t *catalog.Table, partition []st
 			return batch, err
 		}
 		name := strings.ToLower(rand.Text()) + ".parquet"
+		if err := failpoint.Reach(failpoint.PlaceFile, filepath.Join(dir, name)); err != nil {
+			return batch, err
+		}
 		if err := os.Rename(f.Path, filepath.Join(dir, name)); err != nil {
 			return batch, err
 		}
@@ -35,5 +39,5 @@ func (ws *Workspace) Adopt(ctx context.Context, t *catalog.Table, partition []st
 		ws.written, batch.Files = append(ws.written, file.Path), append(batch.Files, file)
 		moved = append(moved, duckdb.File{Path: file.Path, Bytes: file.Bytes})
 	}
-	return batch, ws.keep(ctx, moved)
+	return batch, ws.keep(ctx, moved, []Batch{batch})
 }

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -29,9 +30,9 @@ const DefaultCacheBytes = 20 << 30
 const CodeCacheFull diag.Code = "HW-CACHE-FULL"
 
 const (
-	// ownerFile, in a remote warehouse, and ownerKey, in its catalog, hold the same random text.
+	// ownerFile, in a remote warehouse, and OwnerKey, in its catalog, hold the same random text.
 	ownerFile = "headwater.owner"
-	ownerKey  = "f/owner"
+	OwnerKey  = "f/owner"
 )
 
 // connect opens the files and the cluster, and checks that the files are the catalog's.
@@ -83,7 +84,7 @@ func (w *Warehouse) checkBelongsToCatalog(ctx context.Context) error {
 func (w *Warehouse) checkOwner(ctx context.Context) error {
 	var own []byte
 	if err := w.Store.View(func(r store.Reader) (err error) {
-		own, err = r.Get([]byte(ownerKey))
+		own, err = r.Get([]byte(OwnerKey))
 		return err
 	}); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
@@ -97,7 +98,7 @@ func (w *Warehouse) checkOwner(ctx context.Context) error {
 	case err != nil && own != nil:
 		return fmt.Errorf("%s is not this data folder's warehouse, since it lacks %s: name the right one with --warehouse", w.files, ownerFile)
 	case err != nil && w.Remote != nil:
-		return w.claim(ctx)
+		return Claim(ctx, w.Store, w.files, w.Dir)
 	}
 	return nil
 }
@@ -112,19 +113,20 @@ func (w *Warehouse) readOwner(ctx context.Context) (string, error) {
 	return string(text), err
 }
 
-func (w *Warehouse) claim(ctx context.Context) error {
-	own, local := []byte(rand.Text()), w.path(ownerFile)
+// Claim ties a remote warehouse to the catalog in s. It uses scratchDir for a moment.
+func Claim(ctx context.Context, s *store.Store, files filestore.Store, scratchDir string) error {
+	own, local := []byte(rand.Text()), filepath.Join(scratchDir, ownerFile)
 	defer os.Remove(local)
 	if err := os.WriteFile(local, own, 0o600); err != nil {
 		return err
 	}
-	if err := w.files.Put(ctx, local, ownerFile); err != nil {
+	if err := files.Put(ctx, local, ownerFile); err != nil {
 		return err
 	}
-	if err := w.files.Sync([]string{ownerFile, filestore.Top}); err != nil {
+	if err := files.Sync([]string{ownerFile, filestore.Top}); err != nil {
 		return err
 	}
-	return w.Store.Commit(ctx, func(tx *store.Tx) error { return tx.Set([]byte(ownerKey), own) })
+	return s.Commit(ctx, func(tx *store.Tx) error { return tx.Set([]byte(OwnerKey), own) })
 }
 
 // relative returns a path on this machine as the catalog would keep it, if it lies in the warehouse.
@@ -134,8 +136,10 @@ func (w *Warehouse) relative(local string) (string, bool) {
 }
 
 // keep makes files durable that were written on this machine. Their paths are as the catalog keeps them.
-func (ws *Workspace) keep(ctx context.Context, files []duckdb.File) error {
+// It gives those that batches hold their checksums.
+func (ws *Workspace) keep(ctx context.Context, files []duckdb.File, batches []Batch) error {
 	w := ws.warehouse
+	summed := w.addChecksums(batches) // before the cache may drop them
 	entries, paths := make([]filestore.Entry, len(files)), make([]string, len(files))
 	for i, f := range files {
 		entries[i], paths[i] = filestore.Entry{Path: f.Path, Bytes: f.Bytes}, f.Path
@@ -145,6 +149,9 @@ func (ws *Workspace) keep(ctx context.Context, files []duckdb.File) error {
 			return err
 		}
 		paths = append(paths, filestore.Top)
+	}
+	if err := cmp.Or(summed, w.checkRoom()); err != nil {
+		return err
 	}
 	return w.files.Sync(paths)
 }

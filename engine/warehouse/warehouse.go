@@ -34,6 +34,8 @@ type Config struct {
 	SparkURL string
 	// SparkAbove is the input, in bytes, past which a statement that names no engine goes to Spark. Zero means never.
 	SparkAbove int64
+	// HoldExpiry keeps the data whose lifecycle is over.
+	HoldExpiry bool
 
 	Store   *store.Store
 	Catalog *catalog.Catalog
@@ -141,12 +143,12 @@ func (w *Warehouse) inspectTables(ctx context.Context) error {
 			return ctx.Err()
 		}
 		now := w.Now()
-		if tableExpired(t, now) {
+		if !w.HoldExpiry && tableExpired(t, now) {
 			return w.expireTable(ctx, t)
 		}
 		var expired [][]string
 		err := catalog.Partitions(snapshot, t, catalog.PartitionRange{}, func(p *catalog.Partition) error {
-			if partitionExpired(t, p, now) {
+			if !w.HoldExpiry && partitionExpired(t, p, now) {
 				expired = append(expired, p.Values)
 			} else {
 				w.noteIfFragmented(t, p)

@@ -49,7 +49,7 @@ func (ws *Workspace) Write(ctx context.Context, q sqlgen.Query, t *catalog.Table
 	}
 	batches, err := batchesOf(files, t, static)
 	// Even files that will not be published, so that the cache knows of them.
-	return batches, cmp.Or(err, ws.keep(ctx, files))
+	return batches, cmp.Or(err, ws.keep(ctx, files, batches))
 }
 
 // batchesOf groups files, whose paths are as the catalog keeps them.
@@ -130,6 +130,9 @@ func storedNames(t *catalog.Table) []string {
 func (ws *Workspace) openFolder(storage catalog.StorageID) (string, error) {
 	w := ws.warehouse
 	dir := w.path(folder(storage))
+	if err := w.checkRoom(); err != nil {
+		return "", err
+	}
 	// Under the lock, so that nobody finds the folder before its name is on disk.
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -141,7 +144,19 @@ func (ws *Workspace) openFolder(storage catalog.StorageID) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, filestore.Folder(w.Dir).Sync([]string{filestore.Top})
+	if err := filestore.Folder(w.Dir).Sync([]string{filestore.Top}); err != nil {
+		return "", errors.Join(err, os.Remove(dir)) // or the next writer would take its name for durable
+	}
+	return dir, nil
+}
+
+// checkRoom keeps rows out of the last of the disk, so that a DROP TABLE can still be committed there.
+func (w *Warehouse) checkRoom() error {
+	err := store.CheckRoom(w.Dir, 2*store.Reserve)
+	if errors.Is(err, store.ErrDiskFull) {
+		return diag.Errorf(duckdb.OutOfDisk, diag.Pos{}, "%v", err).Suggest("drop tables or partitions, or free other space there")
+	}
+	return err
 }
 
 // Publish adds batches to t, which was read in tx, and gives their partitions tx's version.

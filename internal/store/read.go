@@ -1,6 +1,8 @@
 package store
 
 import (
+	"fmt"
+	"cmp"
 	"bytes"
 	"errors"
 
@@ -56,7 +58,16 @@ func (r reader) Get(key []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return item.ValueCopy(nil)
+	value, err := item.ValueCopy(nil)
+	return value, cmp.Or(err, checkRead(item, value))
+}
+
+// checkRead notices a large value that fails its checksum, which Badger gives as an empty one.
+func checkRead(item *badger.Item, value []byte) error {
+	if len(value) == 0 && item.ValueSize() > 0 {
+		return fmt.Errorf("the stored value of %q is damaged", item.Key())
+	}
+	return nil
 }
 
 func (r reader) Scan(keys Range, visit func(key, value []byte) error) error {
@@ -68,7 +79,12 @@ func (r reader) Scan(keys Range, visit func(key, value []byte) error) error {
 		if keys.KeysOnly {
 			err = visit(item.Key(), nil)
 		} else {
-			err = item.Value(func(value []byte) error { return visit(item.Key(), value) })
+			err = item.Value(func(value []byte) error {
+				if err := checkRead(item, value); err != nil {
+					return err
+				}
+				return visit(item.Key(), value)
+			})
 		}
 		if errors.Is(err, Stop) {
 			return nil

@@ -2,9 +2,10 @@ package store
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -140,8 +141,7 @@ func TestRefusals(t *testing.T) {
 	if err := s.Commit(cancelled, set("x")); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled commit: %v", err)
 	}
-	err := s.Commit(t.Context(), func(tx *Tx) error { return tx.Set(formatKey, binary.BigEndian.AppendUint32(nil, FormatVersion+1)) })
-	if err = errors.Join(err, s.Close()); err != nil {
+	if err := errors.Join(s.Close(), os.WriteFile(filepath.Join(dir, formatFile), fmt.Appendln(nil, FormatVersion+1), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	if err := s.Commit(t.Context(), set("x")); !errors.Is(err, ErrClosed) {
