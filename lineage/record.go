@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"headwater/internal/store"
+	"headwater/sql/redact"
 	"headwater/sql/trace"
 	"headwater/tasks_history"
 )
@@ -44,7 +45,7 @@ func (x *Index) Replace(tx *store.Tx, task *tasks_history.Task) error {
 }
 
 func (x *Index) record(tx *store.Tx, tasks []*tasks_history.Task, replace bool) (tasks_history.Summary, error) {
-	tasks = x.outlines.complete(tasks)
+	tasks = x.outlines.complete(withoutSecrets(tasks))
 	encoded, err := tasks_history.Encode(tasks)
 	if err != nil {
 		return tasks_history.Summary{}, err
@@ -77,7 +78,7 @@ func (x *Index) Add(ctx context.Context, tasks []*tasks_history.Task) (tasks_his
 	if len(tasks) >= importSize {
 		x.lastImport.Store(time.Now().UnixNano())
 	}
-	tasks = x.outlines.complete(tasks)
+	tasks = x.outlines.complete(withoutSecrets(tasks))
 	encoded, err := tasks_history.Encode(tasks)
 	if err != nil {
 		return total, err
@@ -106,6 +107,18 @@ func (x *Index) Add(ctx context.Context, tasks []*tasks_history.Task) (tasks_his
 		encoded = encoded[n:]
 	}
 	return total, x.markDropped(ctx, x.endings.touchedBy(tasks))
+}
+
+// withoutSecrets returns tasks with the secrets in their SET statements masked.
+func withoutSecrets(tasks []*tasks_history.Task) []*tasks_history.Task {
+	tasks = slices.Clone(tasks)
+	for i, task := range tasks {
+		if text := redact.Text(task.OperationText); text != task.OperationText {
+			tasks[i] = new(*task)
+			tasks[i].OperationText = text
+		}
+	}
+	return tasks
 }
 
 // insert is the one way into history.

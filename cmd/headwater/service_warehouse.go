@@ -11,6 +11,7 @@ import (
 	"headwater/engine/duckdb"
 	"headwater/engine/sqljob"
 	"headwater/engine/warehouse"
+	"headwater/internal/secret"
 )
 
 // openWarehouse opens the tables' files and what runs SQL on them.
@@ -36,6 +37,9 @@ func (s *service) openWarehouse() error {
 		return err
 	}
 	s.SQL = sqljob.New(w, s.Resources, s.Workers, filepath.Join(s.dir, "transfers"))
+	if s.SQL.Secrets, err = secret.Open(s.dir); err != nil {
+		return err
+	}
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"headwater/internal/access"
+	"headwater/internal/secret"
 	"headwater/internal/store"
 	"headwater/internal/suggest"
 )
@@ -18,7 +19,7 @@ const keyPrefix = "d/s/"
 
 // Registry is the data sources of one data folder.
 type Registry struct {
-	*Sealer
+	*secret.Sealer
 	store   *store.Store
 	dataDir string
 }
@@ -30,7 +31,7 @@ type record struct {
 
 // Open reads the key that seals secrets from dataDir, or makes it.
 func Open(s *store.Store, dataDir string) (*Registry, error) {
-	sealer, err := openSealer(filepath.Join(dataDir, "secret-key"))
+	sealer, err := secret.Open(dataDir)
 	return &Registry{Sealer: sealer, store: s, dataDir: dataDir}, err
 }
 

@@ -7,10 +7,10 @@ package datasync
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"headwater/catalog"
@@ -20,6 +20,7 @@ import (
 	"headwater/engine/sqljob"
 	"headwater/engine/warehouse"
 	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/sql/diag"
@@ -46,12 +47,6 @@ func New(w *warehouse.Warehouse, sql *sqljob.Runner, sources *datasource.Registr
 	return &Runner{w, sql, sources}
 }
 
-// submitted is a definition with its secrets.
-type submitted struct {
-	Code       string            `json:"code"`
-	Parameters map[string]string `json:"parameters"`
-}
-
 // Seal implements job.Sealer.
 func (r *Runner) Seal(spec job.Spec) (job.Spec, error) {
 	code, parameters, found := syncspec.Redact(spec.Code, spec.Parameters)
@@ -61,22 +56,13 @@ func (r *Runner) Seal(spec job.Spec) (job.Spec, error) {
 	if !found {
 		return spec, nil
 	}
-	original, err := json.Marshal(submitted{spec.Code, spec.Parameters})
-	spec.Code, spec.Parameters, spec.Sealed = code, parameters, r.sources.Seal(original)
-	return spec, err
+	return spec.Masked(r.sources.Sealer, code, parameters), nil
 }
 
 func (r *Runner) parse(spec job.Spec) (*syncspec.Sync, error) {
-	original := submitted{spec.Code, spec.Parameters}
-	if spec.Sealed != nil {
-		unsealed, err := r.sources.Unseal(spec.Sealed)
-		if err != nil {
-			return nil, err
-		}
-		original = submitted{}
-		if err := json.Unmarshal(unsealed, &original); err != nil {
-			return nil, err
-		}
+	original, err := spec.Unmasked(r.sources.Sealer)
+	if err != nil {
+		return nil, err
 	}
 	return syncspec.Parse(original.Code, original.Parameters)
 }
@@ -117,8 +103,10 @@ func (r *Runner) Run(ctx context.Context, run job.Run) error {
 		if cause.Code == job.CodeCancelled {
 			task.Status = tasks_history.Cancelled
 		}
-		_, err := r.warehouse.Lineage.Record(tx, task)
-		return err
+		if _, err := r.warehouse.Lineage.Record(tx, task); err != nil || cause.Code != diag.NoPermission {
+			return err
+		}
+		return x.audit(tx, task)
 	}); storeErr != nil {
 		run.Logf("The failed sync could not be recorded: %v", storeErr)
 	}
@@ -172,9 +160,22 @@ func (x *execution) succeed(complete func(*store.Tx, *tasks_history.Task) error)
 				}
 			}
 		}
-		_, err := x.warehouse.Lineage.Record(tx, task)
-		return err
+		if _, err := x.warehouse.Lineage.Record(tx, task); err != nil {
+			return err
+		}
+		return x.audit(tx, task)
 	})
+}
+
+func (x *execution) audit(tx *store.Tx, task *tasks_history.Task) error {
+	e := audit.Entry{Action: "SYNC", Project: task.Project, Target: strings.Join(task.Outputs, ", "), Detail: "task " + task.InstID}
+	if x.Sync != nil {
+		e.Project, _ = catalog.SplitName(x.Table.Name)
+	}
+	if task.Status != tasks_history.Succeeded {
+		e.Outcome, e.Error = audit.Refused, task.Result
+	}
+	return job.Audit(tx, x.run, e)
 }
 
 func (x *execution) warnf(code diag.Code, format string, args ...any) {

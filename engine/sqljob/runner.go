@@ -19,9 +19,11 @@ import (
 	"headwater/engine/udf"
 	"headwater/engine/warehouse"
 	"headwater/internal/access"
+	"headwater/internal/secret"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 	"headwater/sql/plan"
+	"headwater/sql/redact"
 	"headwater/sql/syntax"
 )
 
@@ -30,6 +32,9 @@ var errChanged = errors.New("another job changed it meanwhile")
 
 // Runner is the job.Runner for SQL.
 type Runner struct {
+	// Secrets seals what scripts give to SET.
+	Secrets *secret.Sealer
+
 	warehouse   *warehouse.Warehouse
 	resources   *resource.Library
 	workers     *udf.Pool
@@ -55,7 +60,10 @@ type execution struct {
 
 // Run implements job.Runner.
 func (r *Runner) Run(ctx context.Context, run job.Run) error {
-	spec := run.Spec()
+	spec, err := run.Spec().Unmasked(r.Secrets)
+	if err != nil {
+		return err
+	}
 	defer r.discardTransfer(spec.Parameters[uploadParameter])
 	x := &execution{Runner: r, run: run, now: r.warehouse.Now()}
 	if err := r.warehouse.Store.View(func(now store.Reader) (err error) {
@@ -149,6 +157,11 @@ func (x *execution) fail(ctx context.Context, s *step, err error) error {
 	}
 	if storeErr := x.run.Fail(cause, func(tx *store.Tx) error {
 		task := x.failedTask(ctx, tx, s, cause)
+		if cause.Code == diag.NoPermission {
+			if err := x.audit(tx, s, task, cause); err != nil {
+				return err
+			}
+		}
 		if _, err := x.warehouse.Lineage.Record(tx, task); err != nil || s.code == nil {
 			return err
 		}
@@ -161,7 +174,8 @@ func (x *execution) fail(ctx context.Context, s *step, err error) error {
 
 func (x *execution) logStart(statement *syntax.Statement) {
 	const most = 120
-	text := strings.Join(strings.Fields(statement.Text[:min(len(statement.Text), 4*most)]), " ")
+	text := redact.Text(statement.Text)
+	text = strings.Join(strings.Fields(text[:min(len(text), 4*most)]), " ")
 	if runes := []rune(strings.ToValidUTF8(text, "")); len(runes) > most {
 		text = string(runes[:most]) + "..."
 	}

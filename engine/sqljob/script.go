@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"headwater/internal/access"
+	"headwater/internal/secret"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 	"headwater/sql/plan"
@@ -127,7 +128,7 @@ func (u *unit) set(stmt *syntax.Set) error {
 func (u *unit) showSettings(settings map[string]string) error {
 	var rows [][]string
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		rows = append(rows, []string{key, settings[key]})
+		rows = append(rows, []string{key, secret.Blank(key, settings[key])})
 	}
 	return u.setResult([]string{"key", "value"}, rows)
 }
@@ -142,6 +143,9 @@ func (u *unit) setProject(ctx context.Context, s *step, stmt *syntax.Set) error 
 	}
 	if strings.EqualFold(stmt.Key, settingSubmitMode) {
 		return s.errorf(stmt, "%s belongs to one job", settingSubmitMode).Suggest("use SET")
+	}
+	if secret.Blank(stmt.Key, stmt.Value) != stmt.Value {
+		return s.errorf(stmt, "%s seems to hold a secret, and a project's settings are shown to all who may see it", stmt.Key).Suggest("use SET")
 	}
 	s.change = func(tx *store.Tx) ([]tasks_history.Effect, error) {
 		return nil, u.warehouse.Catalog.SetProjectSetting(tx, s.project, strings.ToLower(stmt.Key), stmt.Value)

@@ -29,7 +29,7 @@ func (s *step) task(tx *store.Tx, w *warehouse.Warehouse, owner access.Principal
 		Effects: []tasks_history.Effect{},
 	}
 	if len(s.settings) > 0 {
-		settings, _ := json.Marshal(s.settings) // a map of strings always encodes
+		settings, _ := json.Marshal(blanked(s.settings)) // a map of strings always encodes
 		task.Settings = string(settings)
 	}
 	if s.inputs != nil {

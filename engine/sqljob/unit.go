@@ -143,6 +143,9 @@ func (u *unit) record(tx *store.Tx) error {
 				return err
 			}
 			task.Effects = append(task.Effects, effects...)
+			if err := u.audit(tx, s, task, nil); err != nil {
+				return err
+			}
 		}
 		if _, err := u.warehouse.Lineage.Record(tx, task); err != nil {
 			return err

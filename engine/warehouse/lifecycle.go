@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"headwater/catalog"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 	"headwater/tasks_history"
 )
@@ -40,6 +41,9 @@ func (w *Warehouse) commitExpiry(ctx context.Context, seen *catalog.Table,
 		}
 		statement, partitions, err := expire(tx, t)
 		if err != nil || statement == "" {
+			return err
+		}
+		if err := audit.Add(tx, &audit.Entry{Action: "LIFECYCLE", Channel: audit.Server, Project: t.Project(), Target: t.Name, Detail: statement}); err != nil {
 			return err
 		}
 		_, err = w.Lineage.Record(tx, &tasks_history.Task{

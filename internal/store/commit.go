@@ -88,7 +88,7 @@ func (s *Store) Commit(ctx context.Context, change func(*Tx) error) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	r := &request{change: change, done: make(chan error, 1)}
+	r := &request{change: withRider(ctx, change), done: make(chan error, 1)}
 	select {
 	case s.pending <- r:
 		return <-r.done

@@ -16,8 +16,8 @@ import (
 	"headwater/engine"
 	"headwater/engine/job"
 	"headwater/engine/tunnel"
-	"headwater/ingest"
 	"headwater/internal/access"
+	"headwater/internal/secret"
 )
 
 // statusWait is how long a request for the status may wait for the job's end. Clients check their own timeouts in between.
@@ -87,7 +87,7 @@ func readHints(properties []property) (map[string]string, error) {
 		for name, raw := range values {
 			value := string(raw)
 			_ = json.Unmarshal(raw, &value) // a number or a boolean stays as it was written
-			hints[name] = ingest.BlankSecrets(name, value)
+			hints[name] = secret.Blank(name, value)
 		}
 	}
 	return hints, nil

@@ -8,6 +8,7 @@ import (
 	"headwater/catalog"
 	"headwater/engine/job"
 	"headwater/sql/plan"
+	"headwater/sql/redact"
 	"headwater/sql/syntax"
 	"headwater/sql/trace"
 	"headwater/workflow/parameter"
@@ -72,7 +73,8 @@ func (w *Workflow) Analyze(schemas plan.Catalog) Problems {
 	return a.problems
 }
 
-func (a *analysis) trace(file string, script *syntax.Script) []*trace.Lineage {
+func (a *analysis) trace(file, code string, script *syntax.Script) []*trace.Lineage {
+	a.refuseSecrets(file, code)
 	traced := a.tracer.Script(script)
 	for i, l := range traced {
 		if add, ok := script.Statements[i].Stmt.(*syntax.AddResource); ok && add.Path != "" {
@@ -87,9 +89,19 @@ func (a *analysis) trace(file string, script *syntax.Script) []*trace.Lineage {
 	return traced
 }
 
+func (a *analysis) refuseSecrets(file, code string) {
+	masked := strings.Split(redact.Text(code), "\n")
+	for i, line := range strings.Split(code, "\n") {
+		if line != masked[i] {
+			a.problems.errorf(file, i+1, "this SET seems to hold a password or a key, which every version of the workflow would keep and show; take it out")
+			return
+		}
+	}
+}
+
 func (a *analysis) setUp(s Script) {
 	script := syntax.ParseWith(s.Code, nil)
-	for i, l := range a.trace(s.File, script) {
+	for i, l := range a.trace(s.File, s.Code, script) {
 		if strings.HasSuffix(l.Kind, "VIEW") && len(l.Outputs) == 1 {
 			a.views[l.Outputs[0]] = l.Inputs
 		}
@@ -201,7 +213,7 @@ func (n *Node) SampleValues() map[string]string {
 
 // sqlTables leaves out the tables that do not last.
 func (a *analysis) sqlTables(n *Node) (read, written []string) {
-	traced := a.trace(n.File, syntax.ParseWith(n.Code, n.SampleValues()))
+	traced := a.trace(n.File, n.Code, syntax.ParseWith(n.Code, n.SampleValues()))
 	var scratch []string
 	for i, l := range traced {
 		read, written = append(read, l.Inputs...), append(written, l.Outputs...)

@@ -1,4 +1,6 @@
-package datasource
+// Package secret keeps passwords and keys out of what is stored and shown: it encrypts those that
+// are needed again, and masks the rest.
+package secret
 
 import (
 	"crypto/aes"
@@ -8,6 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 const keyBytes = 32
@@ -16,7 +19,9 @@ const keyBytes = 32
 // metadata reveals none.
 type Sealer struct{ cipher cipher.AEAD }
 
-func openSealer(path string) (*Sealer, error) {
+// Open reads the key from a data folder, or makes it.
+func Open(dataDir string) (*Sealer, error) {
+	path := filepath.Join(dataDir, "secret-key")
 	key, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(key) == 0 {
 		key = make([]byte, keyBytes)
@@ -28,7 +33,7 @@ func openSealer(path string) (*Sealer, error) {
 	}
 	block, err := aes.NewCipher(key)
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: restore it, or delete it and set the secrets of data sources again", path)
+		return nil, fmt.Errorf("%s is damaged: restore it, or delete it, and then set the secrets of data sources and make access keys again", path)
 	}
 	sealer, err := cipher.NewGCMWithRandomNonce(block)
 	return &Sealer{sealer}, err
