@@ -99,7 +99,7 @@ func newMessage(name string) proto.Message {
 	return messageType.New().Interface()
 }
 
-// call sends requests to a method, and returns its last answer.
+// call sends requests to a method, and returns its answers merged into one.
 func (c *Cluster) call(ctx context.Context, session, method string, requests ...object) (answer proto.Message, err error) {
 	ctx, stop := context.WithCancel(metadata.NewOutgoingContext(ctx, metadata.New(c.channel.Headers())))
 	defer stop()
@@ -118,10 +118,11 @@ func (c *Cluster) call(ctx context.Context, session, method string, requests ...
 			break // the answer says why
 		}
 	}
+	answer = newMessage(method + "Response")
 	for err = stream.CloseSend(); err == nil; {
 		next := newMessage(method + "Response")
 		if err = stream.RecvMsg(next); err == nil {
-			answer = next
+			proto.Merge(answer, next)
 		}
 	}
 	if errors.Is(err, io.EOF) {
@@ -184,26 +185,26 @@ func (c *Cluster) release(session string) {
 }
 
 // execute runs a command to its end. If ctx ends first, the command is stopped on the cluster.
-func (c *Cluster) execute(ctx context.Context, session, instance string, command object) error {
+func (c *Cluster) execute(ctx context.Context, session, instance string, command object) (proto.Message, error) {
 	operation := uuid.NewString()
 	watched, lose := context.WithCancelCause(ctx)
 	defer lose(nil)
 	go c.watch(watched, session, lose)
-	_, err := c.call(watched, session, "ExecutePlan", object{
+	answer, err := c.call(watched, session, "ExecutePlan", object{
 		"operationId": operation, "clientObservedServerSideSessionId": instance, "plan": object{"command": command},
 	})
 	switch {
 	case err == nil:
-		return nil
+		return answer, nil
 	case ctx.Err() != nil:
 		stopping, stop := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 		defer stop()
 		_, _ = c.call(stopping, session, "Interrupt", object{"interruptType": "INTERRUPT_TYPE_OPERATION_ID", "operationId": operation})
-		return context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	case watched.Err() != nil:
 		err = context.Cause(watched)
 	}
-	return c.diagnose(ctx, session, err, true)
+	return nil, c.diagnose(ctx, session, err, true)
 }
 
 // watch finds out that the driver has gone without closing its connection, as when its machine loses power.

@@ -67,6 +67,7 @@ func TestChoiceOfEngine(t *testing.T) {
 		{"", "select count(*) from small", job.DuckDB},
 		{"", "select count(*) from large", job.Spark},
 		{"", "select max(get_idcard_sex(s)) from large", job.DuckDB},
+		{"", "select count(*) from (select distinct map(s, 1) from large) t", job.DuckDB},
 		{job.DuckDB, "select count(*) from large", job.DuckDB},
 		{"", "setproject headwater.engine=spark", ""},
 		{"", "select count(*) from small", job.Spark},
@@ -88,6 +89,29 @@ func TestMissingFileFailsTheJob(t *testing.T) {
 	}
 	fails(t, onSpark(s, "insert overwrite table target select n from source"), "is missing", filepath.Base(lost))
 	same(t, s.Result(s.Run("select n from target")), []string{"7"})
+}
+
+// The second task stands in for a machine that lacks the shared folder, by deleting what the first has written.
+func TestRowsThatNeverReachTheWarehouseFailTheJob(t *testing.T) {
+	s := open(t)
+	s.Run("create table source as select 1 as n; insert into source values (2); create table target as select 7 as n")
+	s.AddResource("lose.sh", fmt.Appendf(nil, "mkdir %s/first || until rm %s/*/*/_temporary/0/task_*/*.parquet; do sleep 0.1; done; cat", t.TempDir(), s.Warehouse.Dir))
+	fails(t, onSpark(s, "insert overwrite table target select transform(n) using 'sh lose.sh' resources 'lose.sh' as (n int) from source"),
+		"Spark wrote 2 rows, but the warehouse has only 1")
+	same(t, s.Result(s.Run("select n from target")), []string{"7"})
+}
+
+func TestRefusalsComeBeforeTheFirstStatement(t *testing.T) {
+	s := open(t)
+	s.Run("create table t (id string) partitioned by (p string)")
+	for _, refused := range []string{
+		"select get_idcard_sex(id) from made",
+		"select get_idcard_sex(id) from t where p = max_pt('t')",
+		"select not_yet_created(get_idcard_sex(id)) from made",
+	} {
+		fails(t, onSpark(s, "create table made as select '1' as id; "+refused), "HW-NOT-ON-SPARK", "GET_IDCARD_SEX")
+		same(t, s.Result(s.Run("show tables like 'made'")), nil)
+	}
 }
 
 func TestNothingIsLeftBehind(t *testing.T) {
@@ -130,7 +154,7 @@ func TestUserCode(t *testing.T) {
 				j := onSpark(s, "select shout(word), letters(word) from (select words('bb bb') as (word, place)) t group by word")
 				same(t, engineOf(lastTask(t, s, j)), job.Spark)
 				same(t, s.Result(j), []string{"BB | 4"})
-			} else if ran, refused := s.RunFile(withoutEmptyInput(t, folder+"both.sqltest"), job.Spark); refused*10 > ran {
+			} else if ran, refused := s.RunFile(folder+"both.sqltest", job.Spark); refused*10 > ran {
 				t.Errorf("Spark refused %d of %d blocks", refused, ran)
 			}
 		})
@@ -143,13 +167,4 @@ func TestUserCode(t *testing.T) {
 		_, refused := s.RunFile(folder+"transform.sqltest", job.Spark)
 		same(t, refused, 1) // ESCAPED BY
 	})
-}
-
-// withoutEmptyInput returns a copy of a file with one known difference: on Spark, no table function is started for no rows.
-func withoutEmptyInput(t *testing.T, path string) string {
-	const block = "select tally(id) as n from notes where id < 0;\n---- rows\n"
-	text := strings.Replace(string(must(os.ReadFile(path))), block+"0\n", block, 1)
-	path = filepath.Join(t.TempDir(), filepath.Base(path))
-	same(t, os.WriteFile(path, []byte(text), 0o600), nil)
-	return path
 }

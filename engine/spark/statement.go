@@ -12,6 +12,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
 
 	"headwater/sql/builtin"
 	"headwater/sql/diag"
@@ -136,20 +137,28 @@ func (s *Statement) write(ctx context.Context, q sqlgen.Query, folder string, ou
 	if stored < len(outputs) {
 		query.SQL, operation["partitioningColumns"] = byPartition(query.SQL, outputs, stored), []string{partitionColumn}
 	}
-	operation["input"] = s.relation(query)
-	if err := s.execute(ctx, query, object{"writeOperation": operation}); err != nil {
+	operation["input"] = counted(s.relation(query))
+	answer, err := s.execute(ctx, query, object{"writeOperation": operation})
+	if err != nil {
 		return nil, err
 	}
-	return s.collect(ctx, folder)
+	files, err := s.collect(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkComplete(files, answer); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(files, func(f File) bool { return f.Rows == 0 }), nil
 }
 
-func (s *Statement) execute(ctx context.Context, query sqlgen.SparkSelect, command object) error {
+func (s *Statement) execute(ctx context.Context, query sqlgen.SparkSelect, command object) (proto.Message, error) {
 	if query.UsesCode {
 		return s.executeWithCode(ctx, query, command)
 	}
 	session, instance, err := s.cluster.sharedSession(ctx)
 	if err != nil {
-		return s.cluster.diagnose(ctx, session, err, false)
+		return nil, s.cluster.diagnose(ctx, session, err, false)
 	}
 	return s.cluster.execute(ctx, session, instance, command)
 }
@@ -191,7 +200,7 @@ func (s *Statement) relation(query sqlgen.SparkSelect) object {
 	return object{"withRelations": object{"root": root, "references": views}}
 }
 
-// collect finds the files in a folder that Spark has finished, and removes what holds no rows.
+// collect lists the files in a folder that Spark has finished. From a table's, it deletes those that hold no rows.
 func (s *Statement) collect(ctx context.Context, folder string) ([]File, error) {
 	store := s.cluster.files
 	entries, err := store.List(ctx, folder)
@@ -213,8 +222,7 @@ func (s *Statement) collect(ctx context.Context, folder string) ([]File, error) 
 			return err
 		})
 	}
-	err = reads.Wait()
-	return slices.DeleteFunc(files, func(f File) bool { return f.Rows == 0 }), err
+	return files, reads.Wait()
 }
 
 func (s *Statement) isTable(folder string) bool { return path.Dir(folder) != s.scratch }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 
 	"headwater/sql/builtin"
 	"headwater/sql/plan"
@@ -21,23 +22,23 @@ type UserCode interface {
 }
 
 // executeWithCode runs a command in a session of its own, which keeps the jar from every other query.
-func (s *Statement) executeWithCode(ctx context.Context, query sqlgen.SparkSelect, command object) error {
+func (s *Statement) executeWithCode(ctx context.Context, query sqlgen.SparkSelect, command object) (proto.Message, error) {
 	jar, err := s.code.Jar(query.Transforms)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	c, session := s.cluster, uuid.NewString()
 	instance, err := c.configure(ctx, session)
 	if err != nil {
-		return c.diagnose(ctx, session, err, false)
+		return nil, c.diagnose(ctx, session, err, false)
 	}
 	defer c.release(session)
 	if _, err := c.call(ctx, session, "AddArtifacts", uploadRequests("jars/"+query.Jar, jar)...); err != nil {
-		return c.diagnose(ctx, session, err, true)
+		return nil, c.diagnose(ctx, session, err, true)
 	}
 	function := object{"functionName": builtin.CallUserCode, "javaUdf": object{"className": "headwater.Scalar", "outputType": object{"string": object{}}}}
-	if err := c.execute(ctx, session, instance, object{"registerFunction": function}); err != nil {
-		return err
+	if _, err := c.execute(ctx, session, instance, object{"registerFunction": function}); err != nil {
+		return nil, err
 	}
 	return c.execute(ctx, session, instance, command)
 }

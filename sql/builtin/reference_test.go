@@ -40,6 +40,7 @@ Names ignore letter case. The tests run every example on this page.
 - Positions count characters from 1. Only the subscripts of arrays count from 0.
 - Regular expressions are in PCRE's style, with backslashes doubled in a string. One with look-around or a back-reference, or
   that is not a constant, runs several times slower than others.
+- Spark runs all but the functions marked **Not on Spark**, and [refuses a few kinds of argument](spark.md#what-spark-refuses).
 
 | In a signature | Stands for |
 |---|---|
@@ -89,6 +90,9 @@ func referenceRow(f *Function) string {
 	doc := f.Doc()
 	if f.aliases != nil {
 		doc += " Also named `" + strings.Join(f.aliases, "` and `") + "`."
+	}
+	if !f.OnSpark() {
+		doc += " **Not on Spark.**"
 	}
 	cells := []string{strings.Join(calls, "<br>"), doc, strings.Join(examples, "<br>")}
 	for i := range cells {

@@ -102,6 +102,31 @@ func (c *Call) Spark(s *Session, args []Operand, clauses Clauses) (string, error
 	}
 }
 
+// CheckSpark returns the error with which Spark would refuse the call, as far as the types of its arguments are known.
+func (c *Call) CheckSpark(s *Session, clauses Clauses) (err error) {
+	f := c.Function
+	unknown := func(t types.Type) bool { return t.Contains(types.KindUnknown) }
+	guessed := len(f.overloads) > 1 && slices.ContainsFunc(c.Args, func(arg Arg) bool { return arg.Lambda == nil && unknown(arg.Type) })
+	switch {
+	case !f.OnSpark():
+		return SparkRefusal(f.title())
+	case f.External != nil, f.Planned, f.Kind != Window && (guessed || slices.ContainsFunc(c.Params, unknown)):
+		return nil
+	}
+	operands := make([]Operand, len(c.Args))
+	for i, arg := range c.Args {
+		if operands[i].SQL = "x"; arg.Lambda != nil {
+			operands[i].Params = slices.Repeat([]string{"x"}, arg.Lambda.Arity)
+		}
+	}
+	if f.Kind == Table {
+		_, _, err = c.SparkColumns(s, operands)
+	} else {
+		_, err = c.Spark(s, operands, clauses)
+	}
+	return err
+}
+
 // cannot refuses the call for a reason that follows the function's name.
 func (r *sparkCall) cannot(reason string) string {
 	r.refusal = cmp.Or(r.refusal, SparkRefusal(r.Function.title()+" "+reason))

@@ -30,6 +30,15 @@ func (r *sparkCall) matching(body func(expression string) string) string {
 }
 
 func sparkRlike(r *sparkCall) string {
+	const fasterThanJava = 8 // searches for a plain word
+	if p := r.pattern(1); p != nil {
+		if words := p.Words(fasterThanJava); words != nil {
+			for i, word := range words {
+				words[i] = "contains($1, " + sparkQuote(word) + ")"
+			}
+			return "(" + strings.Join(words, " OR ") + ")"
+		}
+	}
 	return r.matching(func(expression string) string { return "($1 RLIKE " + expression + ")" })
 }
 

@@ -118,10 +118,41 @@ func sparkSplit(r *sparkCall) string {
 	return ifElse("$1 = ''", "array('')", trimmed)
 }
 
+// standsApart reports whether no two occurrences of separator can overlap, as those of :: do in :::.
+func standsApart(separator string) bool {
+	for i := 1; i < len(separator); i++ {
+		if strings.HasPrefix(separator, separator[i:]) {
+			return false
+		}
+	}
+	return separator != ""
+}
+
+// sparkSubstringIndex uses Spark's own function only if it cannot count occurrences that overlap.
+func sparkSubstringIndex(r *sparkCall) string {
+	n := r.bounded(2)
+	if separator, _ := r.text(1); standsApart(separator) {
+		return "substring_index($1, $2, " + n + ")"
+	}
+	pieces := cut("$1", "$2")
+	count := "least(abs(" + n + "), size(" + pieces + "))"
+	kept := "slice(" + pieces + ", " + ifElse("$3 < 0", "-"+count, "1") + ", " + count + ")"
+	return r.unlessNull(ifElse("$2 = ''", "''", "array_join("+kept+", $2)"))
+}
+
 func sparkSplitPart(r *sparkCall) string {
 	separator, _ := r.text(1)
 	from, _ := r.integer(2)
 	piece := "split_part($1, $2, " + r.bounded(2) + ")"
+	// Spark's own split_part compiles a regular expression for each row.
+	const mostPadding = 100
+	switch {
+	case separator != "" && from == 1:
+		piece = "substring_index($1, $2, 1)"
+	case standsApart(separator) && 1 < from && from <= mostPadding:
+		padded := "concat($1, " + sparkQuote(strings.Repeat(separator, int(from))) + ")"
+		piece = "substring_index(substring_index(" + padded + ", $2, " + r.bounded(2) + "), $2, -1)"
+	}
 	if len(r.Args) == 3 && separator != "" && from > 0 {
 		return piece
 	}

@@ -32,7 +32,7 @@ func splitFunctions() []*Function {
 				const pieces = "list_slice(string_split($1, $2), CASE WHEN $3 < 0 THEN $3 ELSE 1 END, CASE WHEN $3 < 0 THEN -1 ELSE $3 END)"
 				return "CASE WHEN $2 = '' THEN left($1, 0 * $3) ELSE " + r.join(pieces, 1) + " END"
 			},
-			sparkFunc: func(r *sparkCall) string { return "substring_index($1, $2, " + r.bounded(2) + ")" },
+			sparkFunc: sparkSubstringIndex,
 		},
 		{
 			Name: "find_in_set", signatures: "STRING x, STRING list, [STRING separator] -> BIGINT",

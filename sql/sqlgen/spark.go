@@ -47,52 +47,17 @@ func Spark(q Query, outputs []Output, viewPrefix string) (SparkSelect, error) {
 	return dialect.SparkSelect, err
 }
 
-// SparkStages returns the subplans that must run ahead of root, each after those that it reads: recursive
-// ones, and those that Spark would compute for each of several readers.
-func SparkStages(root plan.Node, staged map[*plan.Shared]Source) []*plan.Shared {
+// SparkStages returns the subplans that must run ahead of root, each after those that it reads: recursive ones,
+// those that Spark would compute for each of several readers, and the inputs of pipes that may be computed only once.
+func SparkStages(root plan.Node, staged map[*plan.Shared]Source) (stages []*plan.Shared) {
 	order, reads := references(root, staged)
-	return slices.DeleteFunc(order, func(shared *plan.Shared) bool { return reads[shared] == 1 || repeatable(shared.Body) }) // a recursive one reads itself
-}
-
-// CheckSpark returns the error with which Spark would refuse root or one of its stages. It passes a plan
-// that is not fit to run at all.
-func CheckSpark(root plan.Node, session builtin.Session) error {
-	q := Query{Session: session, Staged: map[*plan.Shared]Source{}, Source: func(*plan.Scan) (Source, error) { return Source{}, nil }}
-	order, _ := references(root, nil)
-	parts := []plan.Node{root}
 	for _, shared := range order {
-		q.Staged[shared] = Source{}
-		if recursion, ok := shared.Body.(*plan.Recursion); ok {
-			parts = append(parts, recursion.Seed, recursion.Step)
-		} else {
-			parts = append(parts, shared.Body)
+		stages = append(stages, pipeStages(shared.Body, staged)...)
+		if reads[shared] > 1 && !repeatable(shared.Body) { // a recursive one reads itself
+			stages = append(stages, shared)
 		}
 	}
-	for _, part := range slices.DeleteFunc(parts, unresolved) {
-		q.Root = part
-		if _, err := Spark(q, make([]Output, len(part.Columns())), ""); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// unresolved reports whether node has a call that only a plan for execution binds or computes.
-func unresolved(node plan.Node) (found bool) {
-	open := func(call *plan.Call) bool { return call.Bound == nil || call.Bound.Function.Planned }
-	eachNode(node, func(node plan.Node) {
-		if generate, ok := node.(*plan.Generate); ok && open(generate.Call) {
-			found = true
-		}
-		found = found || slices.ContainsFunc(aggregateCalls(node), func(call *plan.AggregateCall) bool { return open(call.Call) })
-		plan.EachExpr(node, func(e plan.Expr) {
-			found = found || contains(e, func(e plan.Expr) bool {
-				call, ok := e.(*plan.Call)
-				return ok && open(call)
-			})
-		})
-	})
-	return found
+	return append(stages, pipeStages(root, staged)...)
 }
 
 func (g *generator) notOnSpark(what string) string {
@@ -127,17 +92,22 @@ func (g *generator) sparkRelation(node plan.Node) (r relation, differs bool) {
 	case *plan.Transform:
 		r.from = g.sparkTransform(n)
 	case *plan.Limit:
-		r = g.sparkLimit(n)
+		r = g.relation(n.Input)
+		r.from = "(SELECT * FROM " + r.from + g.sparkLimitClause(n) + ")"
 	case *plan.Ref:
 		source, staged := g.Staged[n.Shared]
 		if !staged {
 			return r, false
 		}
-		r.from = g.sparkFiles(source, n.Output, len(n.Output), func(sql string, _ types.Type) string { return sql })
+		r.from = g.sparkStage(source, n.Output)
 	default:
 		return r, false
 	}
 	return r, true
+}
+
+func (g *generator) sparkStage(source Source, output []*plan.Column) string {
+	return g.sparkFiles(source, output, len(output), func(sql string, _ types.Type) string { return sql })
 }
 
 func (g *generator) sparkScan(n *plan.Scan) string {
@@ -247,8 +217,7 @@ func (g *generator) sparkGenerate(n *plan.Generate) string {
 	return widen(from, []string{function + "(" + argument + ") AS (" + join(names) + ")"})
 }
 
-func (g *generator) sparkLimit(n *plan.Limit) relation {
-	r := g.relation(n.Input)
+func (g *generator) sparkLimitClause(n *plan.Limit) string {
 	count, offset := "ALL", ""
 	limited := 0 <= n.Count && n.Count < 1<<60 // no query has as many rows
 	if limited {
@@ -260,8 +229,7 @@ func (g *generator) sparkLimit(n *plan.Limit) relation {
 	if n.Offset > 0 {
 		offset = fmt.Sprint(" OFFSET ", n.Offset)
 	}
-	r.from = "(SELECT * FROM " + r.from + " LIMIT " + count + offset + ")"
-	return r
+	return " LIMIT " + count + offset
 }
 
 // totalsOfNothing adds the row that each empty grouping set has when there is no input, which Spark leaves out.
@@ -295,13 +263,10 @@ func (s *scope) sparkWindowSpec(call *plan.WindowCall) string {
 		order = []builtin.OrderKey{{SQL: "true"}} // Spark wants an order, and this one makes all rows peers
 	}
 	bounds := "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
-	switch {
-	case slices.Contains(frameless, call.Call.Name):
+	s.checkFrame(call)
+	if slices.Contains(frameless, call.Call.Name) {
 		bounds = ""
-	case frame == nil:
-	case frame.Unit == "groups", frame.Exclude != "":
-		s.notOnSpark("a window frame with GROUPS or EXCLUDE")
-	default:
+	} else if frame != nil {
 		offsets := slices.DeleteFunc([]plan.Expr{frame.Start.Offset, frame.End.Offset}, func(e plan.Expr) bool { return e == nil })
 		if frame.Unit == "range" && len(offsets) > 0 && len(call.Order) > 0 {
 			order[0].SQL = sparkCast(order[0].SQL, rangeType(call.Order[0].Expr.ResultType(), offsets))
@@ -309,6 +274,21 @@ func (s *scope) sparkWindowSpec(call *plan.WindowCall) string {
 		bounds = strings.ToUpper(frame.Unit) + " BETWEEN " + s.frameBound(call, frame.Start) + " AND " + s.frameBound(call, frame.End)
 	}
 	return "(" + strings.Join(append(parts, "ORDER BY "+orderTerms(order), bounds), " ") + ")"
+}
+
+func (g *generator) checkFrame(call *plan.WindowCall) {
+	frame := call.Frame
+	if frame == nil || slices.Contains(frameless, call.Call.Name) {
+		return
+	}
+	if frame.Unit == "groups" || frame.Exclude != "" {
+		g.notOnSpark("a window frame with GROUPS or EXCLUDE")
+	}
+	for _, offset := range []plan.Expr{frame.Start.Offset, frame.End.Offset} {
+		if offset != nil {
+			g.sparkFrameOffset(call, offset)
+		}
+	}
 }
 
 // rangeType widens the type of a RANGE frame's key to hold the offsets, since Spark converts those to it.
@@ -335,7 +315,7 @@ func (g *generator) sparkFrameOffset(call *plan.WindowCall, offset plan.Expr) st
 		}
 		return g.literal(e.Type, e.Value)
 	case *plan.Call:
-		if e.Name != "interval" || !e.Bound.Args[0].Constant {
+		if e.Name != "interval" || e.Bound == nil || !e.Bound.Args[0].Constant {
 			break
 		}
 		length, unit := fmt.Sprint(e.Bound.Args[0].Value), fmt.Sprint(e.Bound.Args[1].Value)

@@ -13,24 +13,20 @@ import (
 )
 
 // sparkPipe sends fields through the jar's program, in each task, and gives as many, called f0, f1 and so on.
-// Where the statement distributes rows for the code, one task takes them all, in their order.
-func (g *generator) sparkPipe(mode, recipe string, fields []string, from string, distributed bool) string {
-	g.spark.UsesCode = true
+func (s *scope) sparkPipe(mode, recipe string, fields []string, in pipeInput) string {
+	s.spark.UsesCode = true
 	names, decoded := make([]string, len(fields)), make([]string, len(fields))
 	for i, field := range fields {
 		names[i] = "f" + strconv.Itoa(i)
 		fields[i], decoded[i] = "base64("+field+") AS "+names[i], "make_valid_utf8(CAST(unbase64("+names[i]+") AS STRING)) AS "+names[i]
 	}
-	hint := ""
-	if distributed {
-		hint = "/*+ COALESCE(1) */ "
-	}
+	in.from = s.over(in.from)
 	// Spark keeps a session's jars in a folder of their own, unless sessions are not isolated.
 	program := `exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" -XX:+UseSerialGC -XX:-UsePerfData ` +
-		fmt.Sprintf(`-cp "$(echo */%[1]s):%[1]s" headwater.Pipe %s %s`, g.spark.Jar, mode, recipe)
+		fmt.Sprintf(`-cp "$(echo */%[1]s):%[1]s" headwater.Pipe %s %s`, s.spark.Jar, mode, recipe)
 	const tabs = `ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t'`
-	piped := fmt.Sprintf(`(SELECT TRANSFORM(%s) `+tabs+` USING %s AS (%[1]s) `+tabs+` FROM (SELECT %[3]s%s FROM %s))`,
-		join(names), g.literal(types.String, program), hint, join(fields), from)
+	piped := fmt.Sprintf(`(SELECT TRANSFORM(%s) `+tabs+` USING %s AS (%[1]s) `+tabs+` FROM %[3]s)`,
+		join(names), s.literal(types.String, program), s.pipeLines(fields, in))
 	// The program's first line names its process, for the function to end with the task. Spark would leave it running.
 	return fmt.Sprintf("(SELECT %s FROM %s WHERE CASE WHEN startswith(f0, '!') THEN %s(f0, %s) IS NOT NULL ELSE true END)",
 		join(decoded), piped, builtin.CallUserCode, builtin.SparkVolatile)
@@ -38,7 +34,7 @@ func (g *generator) sparkPipe(mode, recipe string, fields []string, from string,
 
 // sparkUserGenerate carries the input's columns through the pipe, unless only the function's own are needed.
 func (g *generator) sparkUserGenerate(n *plan.Generate, carried []*plan.Column) string {
-	from, s := g.relation(n.Input).from, g.scope(n)
+	in, s := g.sparkPipeInput(n.Input, n.Distributed), g.scope(n)
 	operands := make([]builtin.Operand, len(n.Call.Args))
 	for i, arg := range n.Call.Args {
 		operands[i].SQL = s.column(arg)
@@ -57,15 +53,19 @@ func (g *generator) sparkUserGenerate(n *plan.Generate, carried []*plan.Column) 
 	}
 	bound := n.Call.Bound
 	fields := []string{"concat(" + join(cells) + ")", bound.SparkCells(&g.Session, operands)}
-	from = g.sparkPipe(mode, strconv.Itoa(bound.Function.External.Number(bound)), fields, s.over(from), n.Distributed)
+	from := s.sparkPipe(mode, strconv.Itoa(bound.Function.External.Number(bound)), fields, in)
 	from = `(SELECT split(nullif(f0, ''), '\u0000') AS carried, split(nullif(f1, ''), '\u0000') AS results FROM ` + from + ")"
 	return g.rename(items, from, slices.Concat(carried, n.Results))
 }
 
-func (g *generator) sparkTransform(n *plan.Transform) string {
+func (g *generator) checkRowFormats(n *plan.Transform) {
 	if n.InputFormat["escaped"]+n.OutputFormat["escaped"] != "" {
-		return g.notOnSpark("TRANSFORM with ESCAPED BY")
+		g.notOnSpark("TRANSFORM with ESCAPED BY")
 	}
+}
+
+func (g *generator) sparkTransform(n *plan.Transform) string {
+	g.checkRowFormats(n)
 	options := func(format map[string]string) (delimiter, null string) {
 		null, set := format["null"]
 		if !set {
@@ -73,14 +73,14 @@ func (g *generator) sparkTransform(n *plan.Transform) string {
 		}
 		return cmp.Or(format["fields"], "\t"), g.literal(types.String, null)
 	}
-	from, s := g.relation(n.Input).from, g.scope(n)
+	in, s := g.sparkPipeInput(n.Input, n.Distributed), g.scope(n)
 	delimiter, null := options(n.InputFormat)
 	line := []string{g.literal(types.String, delimiter)}
 	for _, arg := range n.Args {
 		line = append(line, "coalesce("+builtin.SparkText(arg.ResultType().Concrete(), builtin.Operand{SQL: s.column(arg)})+", "+null+")")
 	}
 	g.spark.Transforms = append(g.spark.Transforms, n)
-	from = g.sparkPipe("command", "t"+strconv.Itoa(len(g.spark.Transforms)-1), []string{"concat_ws(" + join(line) + ")"}, s.over(from), n.Distributed)
+	from := s.sparkPipe("command", "t"+strconv.Itoa(len(g.spark.Transforms)-1), []string{"concat_ws(" + join(line) + ")"}, in)
 
 	delimiter, null = options(n.OutputFormat)
 	most := -1

@@ -16,8 +16,8 @@ type Options struct {
 	// SuggestTables makes the doubts about the first few unknown tables suggest near names, at the
 	// cost of listing the project's tables for each.
 	SuggestTables bool
-	// Planned, if set, sees the plan of each statement that Script traces, and the session that it was made in.
-	Planned func(*plan.Session, *syntax.Statement, *plan.Plan)
+	// Visit, if set, sees each statement that Script traces, with the schemas as those before it left them.
+	Visit func(*syntax.Statement, plan.Catalog)
 }
 
 const maxTableSuggestions = 5
@@ -33,12 +33,12 @@ func Script(script *syntax.Script, options Options) []*Lineage {
 type Analyzer struct {
 	project string
 	schemas schemas
-	planned func(*plan.Session, *syntax.Statement, *plan.Plan)
+	visit   func(*syntax.Statement, plan.Catalog)
 }
 
 // NewAnalyzer returns an Analyzer that has seen no script.
 func NewAnalyzer(options Options) *Analyzer {
-	a := &Analyzer{project: cmp.Or(options.Project, "default"), schemas: schemas{base: options.Catalog}, planned: options.Planned}
+	a := &Analyzer{project: cmp.Or(options.Project, "default"), schemas: schemas{base: options.Catalog}, visit: options.Visit}
 	if options.SuggestTables {
 		a.schemas.listings = maxTableSuggestions
 	}
@@ -76,10 +76,10 @@ func (a *Analyzer) newSession() *plan.Session {
 }
 
 func (a *Analyzer) statement(session *plan.Session, statement *syntax.Statement) *Lineage {
-	p := session.Resolve(&a.schemas, statement)
-	if a.planned != nil {
-		a.planned(session, statement, p)
+	if a.visit != nil {
+		a.visit(statement, &a.schemas)
 	}
+	p := session.Resolve(&a.schemas, statement)
 	l := Statement(session, statement, p)
 	l.Doubts = append(l.Doubts, a.schemas.apply(session, statement, p)...)
 	if branch, ok := statement.Stmt.(*syntax.If); ok {

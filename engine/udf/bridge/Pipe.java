@@ -16,7 +16,10 @@ public final class Pipe {
   private static final int BATCH_ROWS = 1024;
   private static final int BATCH_CHARACTERS = 4 << 20;
 
-  private final BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8), 1 << 16);
+  /** A line of marks is there only to make Spark start this program. */
+  private final Iterator<String> lines =
+      new BufferedReader(new InputStreamReader(System.in, UTF_8), 1 << 16).lines().filter(line -> !line.startsWith("!")).iterator();
+
   private final PrintStream out = new PrintStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16));
   private final Child child;
 
@@ -75,14 +78,15 @@ public final class Pipe {
   private void runFunction(boolean outer) throws IOException, InterruptedException {
     child.ask('O', 0, child.opening, this::emit);
     long rows = 0;
-    for (String line = in.readLine(); line != null; ) {
+    while (lines.hasNext()) {
       if (outer && rows > 0) {
         emitUnanswered();
       }
       carried = new ArrayList<>();
       first = rows;
       StringBuilder batch = new StringBuilder();
-      for (; line != null && carried.size() < BATCH_ROWS && batch.length() < BATCH_CHARACTERS; line = in.readLine(), rows++) {
+      for (; carried.size() < BATCH_ROWS && batch.length() < BATCH_CHARACTERS && lines.hasNext(); rows++) {
+        String line = lines.next();
         int tab = line.indexOf('\t');
         carried.add(line.substring(0, tab));
         batch.append(new String(Base64.getDecoder().decode(line.substring(tab + 1)), UTF_8));
@@ -144,7 +148,6 @@ public final class Pipe {
 
   /** Goes on reading after the command has stopped, as head does, since Spark would take a closed pipe for a failure. */
   private void feed() {
-    Iterator<String> lines = in.lines().iterator();
     try (OutputStream input = child.input) {
       for (; lines.hasNext(); child.expectProgress()) {
         input.write(Base64.getDecoder().decode(lines.next()));
