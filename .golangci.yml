@@ -53,6 +53,9 @@ linters:
         discovery:
           files: ["${base-path}/discovery/**", "${base-path}/annotations/**", "!$test"]
           deny: [*impact, *graph, *server]
+        upkeep:
+          files: ["${base-path}/backup/**", "${base-path}/doctor/**", "!$test"]
+          deny: [*graph, *server]
         collector:
           files: ["${base-path}/collector/**", "!$test"]
           deny: [*catalog, *history, *lineage, *ingest, *engine, *workflow, *graph, *server]

@@ -18,7 +18,6 @@ models:
       - github.com/99designs/gqlgen/graphql.Int64
       - github.com/99designs/gqlgen/graphql.Int
       - github.com/99designs/gqlgen/graphql.Uint64
-  Principal: {model: headwater/internal/access.Principal}
   Severity: {model: headwater/sql/diag.Severity}
   Diagnostic:
     model: headwater/sql/diag.Diagnostic
@@ -202,6 +201,26 @@ models:
     fields:
       lastReadTime: {fieldName: LastRead}
       maintainers: *resolved
+  Role: {model: headwater/internal/access.Role}
+  User:
+    model: headwater/internal/access.User
+    fields:
+      role: *resolved
+      projects: *resolved
+      createTime: *resolved
+  Token:
+    model: headwater/internal/access.Token
+    fields:
+      createTime: {fieldName: Created}
+      expireTime: {fieldName: Expires}
+  IssuedToken:
+    model: headwater/internal/access.IssuedToken
+    fields:
+      expireTime: {fieldName: Expires}
+  AuditOutcome: {model: headwater/internal/audit.Outcome}
+  AuditChannel: {model: headwater/internal/audit.Channel}
+  AuditEntry: {model: headwater/internal/audit.Entry}
+  StorageCheck: {model: headwater/doctor.Check}
   AccessKey: {model: headwater/internal/access.Key}
   AccessKeyInfo:
     model: headwater/internal/access.Key

@@ -63,7 +63,7 @@ func (b *Book) Annotate(ctx context.Context, edit Edit) (t *catalog.Table, err e
 	})
 	if errors.Is(err, catalog.ErrNotFound) {
 		// Suggestions scan the catalog, which should not hold up other commits.
-		return nil, b.store.View(func(r store.Reader) error { return catalog.NotFound(r, name) })
+		return nil, b.store.View(func(r store.Reader) error { return catalog.NotFound(catalog.SeenBy(ctx, r), name) })
 	}
 	return t, err
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/sql/diag"
@@ -18,7 +19,7 @@ import (
 // from all the lineage there is, so it is never stale.
 type InheritedTag struct {
 	Column, Tag string
-	// OriginTable and OriginColumn are the nearest column that was given the tag.
+	// OriginTable and OriginColumn are the nearest column that was given the tag. Both are empty if the caller may not see it.
 	OriginTable, OriginColumn string
 	// Via holds the columns between, from upstream to downstream.
 	Via []string
@@ -41,6 +42,7 @@ func (b *Book) Inherited(ctx context.Context, table string) ([]*InheritedTag, er
 		return nil, err
 	}
 	var inherited []*InheritedTag
+	sight := access.SightOf(ctx)
 	for _, tag := range tags {
 		origins, err := f.origins(tag.Name, slices.Sorted(maps.Keys(f.tables)))
 		if err != nil {
@@ -56,7 +58,13 @@ func (b *Book) Inherited(ctx context.Context, table string) ([]*InheritedTag, er
 			}
 			var via []string
 			for ; previous[from] != from; from = previous[from] {
-				via = append(via, from.String())
+				if sight.Sees(tasks_history.ProjectOf(from.Table)) {
+					via = append(via, from.String())
+				}
+			}
+			// The tag itself shows all the same, since a column is no less sensitive for where it came from.
+			if !sight.Sees(tasks_history.ProjectOf(from.Table)) {
+				from = column{}
 			}
 			slices.Reverse(via)
 			inherited = append(inherited, &InheritedTag{c.Name, tag.Name, from.Table, from.Name, via})

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"headwater/internal/access"
 	"headwater/internal/store"
+	"headwater/tasks_history"
 )
 
 // LabelKind tells tags from glossary terms.
@@ -94,7 +96,7 @@ func (k LabelKind) users(r store.Reader, name string) ([]string, error) {
 
 // Labels returns all tags or all terms, by name.
 func (b *Book) Labels(ctx context.Context, kind LabelKind) ([]*Label, error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	if err := access.CheckAny(ctx, access.ReadMetadata); err != nil {
 		return nil, err
 	}
 	snapshot := b.store.Snapshot()
@@ -102,14 +104,20 @@ func (b *Book) Labels(ctx context.Context, kind LabelKind) ([]*Label, error) {
 	labels, err := kind.all(snapshot)
 	for _, label := range labels {
 		users, usersErr := kind.users(snapshot, label.Name)
-		label.TableCount, err = len(users), errors.Join(err, usersErr)
+		label.TableCount, err = len(seen(ctx, users)), errors.Join(err, usersErr)
 	}
 	return labels, err
 }
 
+// seen leaves out the tables that the caller may not see.
+func seen(ctx context.Context, tables []string) []string {
+	sight := access.SightOf(ctx)
+	return slices.DeleteFunc(tables, func(table string) bool { return !sight.Sees(tasks_history.ProjectOf(table)) })
+}
+
 // Define adds a label, or changes those of its fields that are not nil.
 func (b *Book) Define(ctx context.Context, kind LabelKind, name string, description *string, propagates *bool) (*Label, error) {
-	err := errors.Join(access.Check(ctx, access.Write, ""), checkName(name))
+	err := errors.Join(access.CheckAny(ctx, access.Write), checkName(name))
 	if description != nil {
 		err = errors.Join(err, checkDescription(*description))
 	}
@@ -118,7 +126,10 @@ func (b *Book) Define(ctx context.Context, kind LabelKind, name string, descript
 	}
 	label := &Label{Kind: kind, Name: strings.TrimSpace(name)}
 	return label, b.store.Commit(ctx, func(tx *store.Tx) error {
-		if _, err := load(tx, kind.key(name), label); err != nil {
+		// Anyone who writes may add to the vocabulary, but a change shows in every project.
+		if found, err := load(tx, kind.key(name), label); err != nil {
+			return err
+		} else if err := access.Check(ctx, access.Write, ""); found && err != nil {
 			return err
 		}
 		if description != nil {

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"strings"
 
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/sql/plan"
 	"headwater/sql/types"
 )
 
 // Schemas is the plan.Catalog for analysis. It has every table whose columns are known, observed
-// and dropped ones too, since history reads those.
+// and dropped ones too, since history reads those. What is hidden from the caller counts as unknown.
 type Schemas struct{ Reader store.Reader }
 
 // Table implements plan.Catalog. The Handle of the result is the *Table.
@@ -19,6 +20,9 @@ func (s Schemas) Table(name plan.Name) (*plan.Table, error) {
 		return view.ForPlanning(), nil
 	}
 	t, err := find(s.Reader, name.String())
+	if errors.Is(err, access.ErrDenied) {
+		return nil, nil
+	}
 	if t == nil || len(t.Columns) == 0 && t.ViewText == "" {
 		return nil, err
 	}
@@ -28,7 +32,7 @@ func (s Schemas) Table(name plan.Name) (*plan.Table, error) {
 // Function implements plan.Catalog.
 func (s Schemas) Function(name plan.Name) (string, error) {
 	f, err := GetFunction(s.Reader, name.String())
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, ErrNotFound) || errors.Is(err, access.ErrDenied) {
 		return "", nil
 	}
 	if err != nil {

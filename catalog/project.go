@@ -46,7 +46,7 @@ func Projects(r store.Reader) ([]*Project, error) {
 	at, found := slices.BinarySearchFunc(projects, DefaultProject, func(p *Project, name string) int {
 		return strings.Compare(p.Name, name)
 	})
-	if !found {
+	if _, hidden := GetProject(r, DefaultProject); !found && hidden == nil {
 		projects = slices.Insert(projects, at, &Project{Name: DefaultProject})
 	}
 	return projects, err

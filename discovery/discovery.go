@@ -66,7 +66,7 @@ type Hit struct {
 
 // Search returns the tables that match, best first.
 func (f *Finder) Search(ctx context.Context, request Request, filter Filter) ([]*Hit, error) {
-	if err := access.Check(ctx, access.ReadMetadata, filter.Project); err != nil {
+	if _, err := access.CheckListing(ctx, filter.Project); err != nil {
 		return nil, err
 	}
 	q := search.Query{Kind: search.Table, Project: filter.Project, Owner: filter.Owner}
@@ -97,7 +97,7 @@ func (f *Finder) Search(ctx context.Context, request Request, filter Filter) ([]
 
 // SearchFunctions returns the functions that match, best first.
 func (f *Finder) SearchFunctions(ctx context.Context, request Request) ([]*Function, error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	if err := access.CheckAny(ctx, access.ReadMetadata); err != nil {
 		return nil, err
 	}
 	return resolve(ctx, f, request, search.Query{Kind: search.Function}, func(r store.Reader, hit search.Hit) (*Function, error) {
@@ -111,6 +111,9 @@ func resolve[T any](ctx context.Context, f *Finder, request Request, q search.Qu
 		return nil, err
 	}
 	q.Text, q.Limit = request.Text, request.Limit
+	if sight := access.SightOf(ctx); sight.Limited() {
+		q.Within = append([]string{catalog.InformationSchema}, sight.Projects()...)
+	}
 	hits, err := f.index.Search(ctx, q)
 	if err != nil {
 		return nil, err
@@ -153,7 +156,7 @@ type Status struct {
 
 // Status has the index catch up, and reports on it when it has, or when patience runs out.
 func (f *Finder) Status(ctx context.Context, patience *time.Duration) (*Status, error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	if err := access.CheckAny(ctx, access.ReadMetadata); err != nil {
 		return nil, err
 	}
 	current, err := f.catchUp(ctx, patience)
@@ -171,4 +174,13 @@ func (f *Finder) Rebuild(ctx context.Context) (*Status, error) {
 	}
 	count, err := f.index.Rebuild(ctx)
 	return &Status{Current: true, DocumentCount: count}, err
+}
+
+// Reconcile compares the whole index with the store, and mends it. It returns how many documents
+// there are, and how many differed. Those that change meanwhile are among the latter.
+func (f *Finder) Reconcile(ctx context.Context) (documents, mended int, err error) {
+	if mended, err = f.index.Reconcile(ctx); err == nil {
+		documents, err = f.index.Size()
+	}
+	return documents, mended, err
 }

@@ -71,6 +71,9 @@ func userDefined(f *catalog.Function) *Function {
 
 func (f *Function) document() *search.Document {
 	project, _ := catalog.SplitName(f.Name)
+	if f.BuiltIn {
+		project = search.BuiltIn
+	}
 	d := &search.Document{Key: search.Key{Kind: search.Function, Name: f.Name}, Project: project, Owners: []string{f.owner}}
 	for _, note := range []*string{f.Description, f.Definition} {
 		if note != nil {

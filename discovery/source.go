@@ -7,6 +7,7 @@ import (
 	"headwater/annotations"
 	"headwater/catalog"
 	"headwater/catalog/search"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/tasks_history"
 )
@@ -62,7 +63,7 @@ func (s source) Reads(table string) int { return s.history.Usage(table).Reads }
 
 func (s source) MostRead(n int) []string {
 	var names []string
-	for _, usage := range s.history.MostRead(n) {
+	for _, usage := range s.history.MostRead(n, access.Sight{}) {
 		names = append(names, usage.Table)
 	}
 	return names

@@ -24,7 +24,7 @@ func (e *Engine) laneOf(j job.Job) *lane {
 
 // adopt makes spec that of a job which the running job parent submits.
 func (e *Engine) adopt(parent string, spec job.Spec) (job.Spec, error) {
-	if spec.Kind == job.Shell || spec.Kind == job.PyODPS {
+	if spec.Kind.IsCode() {
 		return spec, fmt.Errorf("a job may not submit a %s job, which could submit others in turn", spec.Kind)
 	}
 	own, err := e.Spec(&job.Job{ID: parent})

@@ -43,6 +43,8 @@ type Config struct {
 	HoldQueued bool
 	// HasSpark says that a job may ask for Spark.
 	HasSpark bool
+	// Ended, if set, is told of each job that ends. It must be quick.
+	Ended func(job.Job)
 }
 
 // Engine runs jobs in order of submission.
@@ -57,6 +59,8 @@ type Engine struct {
 	// active holds the jobs that have not ended.
 	active          map[string]*activeJob
 	roots, children lane
+	// drained is nil until Drain, and is closed once no job runs.
+	drained chan struct{}
 }
 
 var errInterrupted = diag.Errorf(job.CodeInterrupted, diag.Pos{},
@@ -126,7 +130,7 @@ func (e *Engine) enqueue(j job.Job) {
 	e.active[j.ID] = a
 	l := e.laneOf(j)
 	l.waiting = append(l.waiting, a)
-	if l.running < e.config.Concurrency && e.life.Err() == nil {
+	if l.running < e.config.Concurrency && e.mayStart(l) {
 		l.running++
 		e.workers.Go(func() { e.work(l) })
 	}
@@ -142,8 +146,9 @@ func (e *Engine) work(l *lane) {
 func (e *Engine) take(l *lane) *activeJob {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if len(l.waiting) == 0 || e.life.Err() != nil {
+	if len(l.waiting) == 0 || !e.mayStart(l) {
 		l.running--
+		e.noteDrained()
 		return nil
 	}
 	a := l.waiting[0]

@@ -93,7 +93,7 @@ func TestJobKeepsItsLogWarningsAndLastResult(t *testing.T) {
 	}}, Config{})
 	j := expectEnd(t, e, submit(e, "work"), job.Succeeded, "")
 	var lines []string
-	for line := range strings.Lines(must(e.Log(&j))) {
+	for line := range strings.Lines(must(e.Log(access.With(context.Background(), access.Admin), &j))) {
 		_, text, _ := strings.Cut(strings.TrimSpace(line), " ")
 		lines = append(lines, text)
 	}
@@ -245,7 +245,7 @@ func TestLogIsBounded(t *testing.T) {
 		return nil
 	}}, Config{})
 	j := expectEnd(t, e, submit(e, "flood"), job.Succeeded, "")
-	if log := must(e.Log(&j)); len(log) > maxLogBytes+200 || strings.Count(log, "the rest is left out") != 1 {
+	if log := must(e.Log(access.With(context.Background(), access.Admin), &j)); len(log) > maxLogBytes+200 || strings.Count(log, "the rest is left out") != 1 {
 		t.Errorf("the log is %d bytes and ends %q", len(log), log[len(log)-100:])
 	}
 }

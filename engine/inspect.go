@@ -109,8 +109,11 @@ func (e *Engine) Spec(j *job.Job) (job.Spec, error) {
 	return readSpec(snapshot, j.ID)
 }
 
-// Log returns j's log so far.
-func (e *Engine) Log(j *job.Job) (string, error) {
+// Log returns j's log so far. It may hold rows, so a viewer gets a note in its place.
+func (e *Engine) Log(ctx context.Context, j *job.Job) (string, error) {
+	if err := access.Check(ctx, access.ReadRows, j.Project); err != nil {
+		return fmt.Sprintf("The log is not shown: %v.\n", err), nil
+	}
 	if a := e.findActive(j.ID); a != nil {
 		return a.logText(), nil
 	}

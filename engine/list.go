@@ -41,7 +41,8 @@ func (e *Engine) Count(ctx context.Context, filter Filter) (count int, err error
 
 func (e *Engine) scan(ctx context.Context, filter Filter, after string, visit func(job.Job) error) error {
 	filter.Project, filter.Text = strings.ToLower(filter.Project), strings.ToLower(filter.Text)
-	if err := access.Check(ctx, access.ReadMetadata, filter.Project); err != nil {
+	sight, err := access.CheckListing(ctx, filter.Project)
+	if err != nil {
 		return err
 	}
 	keys := store.Range{Prefix: []byte(jobPrefix), Reverse: true}
@@ -57,6 +58,9 @@ func (e *Engine) scan(ctx context.Context, filter Filter, after string, visit fu
 		var j job.Job
 		if err := json.Unmarshal(value, &j); err != nil {
 			return err
+		}
+		if !sight.Sees(j.Project) {
+			return nil
 		}
 		if ok, err := filter.matches(snapshot, j); !ok || j.ID == after {
 			return err

@@ -28,7 +28,7 @@ func newID(tx *store.Tx) string {
 }
 
 func idempotencyRecord(owner access.Principal, key string) []byte {
-	digest := sha256.Sum256([]byte(owner.Name + "\x00" + key))
+	digest := sha256.Sum256([]byte(owner.Name + owner.ID + "\x00" + key))
 	return append([]byte(keyPrefix), digest[:]...)
 }
 

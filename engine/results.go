@@ -26,6 +26,11 @@ func (e *Engine) ResultFile(ctx context.Context, j *job.Job) (string, error) {
 	if j.Result == nil {
 		return "", fmt.Errorf("job %s has no result", j.ID)
 	}
+	for _, project := range j.Result.Sources {
+		if err := access.Check(ctx, access.ReadRows, project); err != nil && (project != "" || !access.Is(ctx, j.Owner)) {
+			return "", err
+		}
+	}
 	path := filepath.Join(e.resultDir(), j.Result.File)
 	_, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"headwater/engine/job"
+	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 )
@@ -68,8 +70,11 @@ func (a *activeJob) run() {
 func (a *activeJob) start() error {
 	id := a.Job().ID
 	return a.commit(a.ctx, job.Running, nil, func(tx *store.Tx) (err error) {
-		a.spec, err = readSpec(tx, id)
-		return err
+		if a.spec, err = readSpec(tx, id); err != nil || !a.spec.Kind.IsCode() {
+			return err
+		}
+		// What such a job does through the server has entries of its own.
+		return job.Audit(tx, a, audit.Entry{Action: string(a.spec.Kind), Project: a.spec.Project})
 	})
 }
 
@@ -80,11 +85,18 @@ func (a *activeJob) callRunner() (err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
+	// The owner may have lost the right while the job waited.
+	if err := CheckSubmit(a.ctx, a.spec.Kind, a.spec.Project); err != nil {
+		return err
+	}
 	return a.engine.config.Runners[a.spec.Kind].Run(a.ctx, a)
 }
 
 // end settles the job if its runner has not, and removes what it leaves behind.
 func (a *activeJob) end(err error) {
+	if ended := a.engine.config.Ended; ended != nil {
+		defer func() { ended(a.Job()) }()
+	}
 	defer a.removeFiles()
 	defer func() { a.engine.cancelChildren(a.Job()) }()
 	defer a.cancel(nil)
@@ -203,7 +215,9 @@ func (a *activeJob) Succeed(change func(*store.Tx) error) error {
 
 func (a *activeJob) Fail(cause error, change func(*store.Tx) error) error {
 	failure := *diag.From(cmp.Or(context.Cause(a.ctx), cause))
-	failure.Severity = diag.Error
+	if failure.Severity = diag.Error; errors.Is(cause, access.ErrDenied) || errors.Is(cause, access.ErrSignedOut) {
+		failure.Code = diag.NoPermission
+	}
 	status := job.Failed
 	if failure.Code == job.CodeCancelled {
 		status = job.Cancelled

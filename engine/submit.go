@@ -11,6 +11,7 @@ import (
 
 	"headwater/engine/job"
 	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 )
@@ -52,7 +53,7 @@ func (e *Engine) Submit(ctx context.Context, spec job.Spec, idempotencyKey strin
 func (e *Engine) Prepare(ctx context.Context, spec job.Spec) (job.Spec, error) {
 	spec.Kind = cmp.Or(spec.Kind, job.SQL)
 	spec.Project = cmp.Or(strings.ToLower(spec.Project), "default")
-	if err := access.Check(ctx, access.Write, spec.Project); err != nil {
+	if err := CheckSubmit(ctx, spec.Kind, spec.Project); err != nil {
 		return spec, err
 	}
 	if err := e.admit(spec); err != nil {
@@ -62,6 +63,18 @@ func (e *Engine) Prepare(ctx context.Context, spec job.Spec) (job.Spec, error) {
 		return sealer.Seal(spec)
 	}
 	return spec, nil
+}
+
+// CheckSubmit says whether the caller may start a kind of job in a project. Each statement or call
+// that the job then makes needs its own right.
+func CheckSubmit(ctx context.Context, kind job.Kind, project string) error {
+	switch {
+	case kind.IsCode():
+		return cmp.Or(access.Check(ctx, access.ReadRows, project), access.Check(ctx, access.RunCode, project))
+	case kind == job.Sync:
+		return access.Check(ctx, access.Write, project)
+	}
+	return access.Check(ctx, access.ReadRows, project)
 }
 
 // SubmitIn queues a spec from Prepare if tx commits, so that the job and the record of why it runs
@@ -99,7 +112,8 @@ func (e *Engine) Cancel(ctx context.Context, id string) (job.Job, error) {
 	if err != nil {
 		return j, err
 	}
-	if err := access.Check(ctx, access.Write, j.Project); err != nil {
+	audit.About(ctx, j.Project, "")
+	if err := access.Check(ctx, access.Operate, j.Project); err != nil && !access.Is(ctx, j.Owner) {
 		return job.Job{}, err
 	}
 	if a := e.findActive(id); a != nil {

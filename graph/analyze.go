@@ -29,7 +29,7 @@ func (resolver) StatementEffect() generated.StatementEffectResolver { return sta
 
 func (r queryResolver) Analyze(ctx context.Context, sql string, project *string, dialect *model.Dialect, parameters []*model.KeyValueInput) ([]*trace.Lineage, error) {
 	name := strings.ToLower(cmp.Or(orZero(project), catalog.DefaultProject))
-	return readMetadata(ctx, r.Services, name, func(now store.Reader) ([]*trace.Lineage, error) {
+	return readMetadata(ctx, r.Services, "", func(now store.Reader) ([]*trace.Lineage, error) {
 		options := trace.Options{Project: name, Catalog: catalog.Schemas{Reader: now}, SuggestTables: true}
 		if orZero(dialect) == model.DialectMysql {
 			return mysql.NewAnalyzer(options).Script(sql), nil

@@ -9,6 +9,7 @@ import (
 	"headwater/graph/generated"
 	"headwater/graph/model"
 	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 )
 
@@ -26,19 +27,28 @@ func (r resolver) TableConnection() generated.TableConnectionResolver {
 	return tableConnectionResolver(r)
 }
 
-// readMetadata calls read on the present state, if the caller may see the project's metadata.
+// readMetadata calls read on what the caller sees of the present state. The project may be empty, for all of that.
 func readMetadata[T any](ctx context.Context, s *Services, project string, read func(store.Reader) (T, error)) (value T, err error) {
-	if err := access.Check(ctx, access.ReadMetadata, project); err != nil {
+	sight, err := access.CheckListing(ctx, project)
+	if err != nil {
 		return value, err
 	}
 	snapshot := s.Store.Snapshot()
 	defer snapshot.Close()
-	return read(snapshot)
+	return read(catalog.Within(sight, snapshot))
+}
+
+// hides reports whether t is a table that the caller knows only by name, from a task that they see.
+// Its fields are then empty, since an error in one would void the whole graph.
+func (s *Services) hides(ctx context.Context, t *catalog.Table) bool {
+	return s.Lineage.CheckTable(ctx, t.Name) != nil
 }
 
 func (r queryResolver) Table(ctx context.Context, name string) (*catalog.Table, error) {
-	project, _ := catalog.SplitName(catalog.FullName("", name))
-	return readMetadata(ctx, r.Services, project, func(now store.Reader) (*catalog.Table, error) {
+	if err := r.Services.Lineage.CheckTable(ctx, catalog.FullName("", strings.TrimSpace(name))); err != nil {
+		return nil, err
+	}
+	return readMetadata(ctx, r.Services, "", func(now store.Reader) (*catalog.Table, error) {
 		return catalog.Lookup(now, name)
 	})
 }
@@ -79,6 +89,7 @@ func (r mutationResolver) CreateProject(ctx context.Context, name string) (proje
 	if err := access.Check(ctx, access.Administer, ""); err != nil {
 		return nil, err
 	}
+	audit.About(ctx, name, "")
 	err = r.Store.Commit(ctx, func(tx *store.Tx) (err error) {
 		project, err = r.Catalog.CreateProject(tx, name, access.From(ctx).Name)
 		return err
@@ -151,6 +162,9 @@ func columnModels(data, partitionKeys []catalog.Column) (columns []*model.Column
 }
 
 func (r tableResolver) SchemaHistory(ctx context.Context, t *catalog.Table) ([]*catalog.Schema, error) {
+	if r.hides(ctx, t) {
+		return nil, nil
+	}
 	return readMetadata(ctx, r.Services, t.Project(), func(now store.Reader) ([]*catalog.Schema, error) {
 		return catalog.SchemaHistory(now, t)
 	})
@@ -158,8 +172,8 @@ func (r tableResolver) SchemaHistory(ctx context.Context, t *catalog.Table) ([]*
 
 func (r tableResolver) Partitions(ctx context.Context, t *catalog.Table, first *int, after *string) (*model.PartitionConnection, error) {
 	limit, err := pageSize(first)
-	if err != nil {
-		return nil, err
+	if err != nil || r.hides(ctx, t) {
+		return &model.PartitionConnection{PageInfo: &model.PageInfo{}}, err
 	}
 	return readMetadata(ctx, r.Services, t.Project(), func(now store.Reader) (*model.PartitionConnection, error) {
 		partitions, more, err := catalog.ListPartitions(now, t, orZero(after), limit)

@@ -2,9 +2,11 @@ package graph
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"headwater/catalog"
+	"headwater/doctor"
 	"headwater/engine/resource"
 	"headwater/engine/udf"
 	"headwater/graph/generated"
@@ -46,7 +48,11 @@ func (r queryResolver) Runtimes(ctx context.Context) ([]*udf.Check, error) {
 	if err := access.Check(ctx, access.Administer, ""); err != nil {
 		return nil, err
 	}
-	return r.Workers.Runtimes().Doctor(ctx), nil
+	return r.Workers.Doctor(ctx), nil
+}
+
+func (r queryResolver) CheckStorage(ctx context.Context) ([]*doctor.Check, error) {
+	return r.Doctor.Examine(ctx)
 }
 
 func (r mutationResolver) AddResource(ctx context.Context, input model.ResourceInput) (added *catalog.Resource, err error) {
@@ -90,7 +96,12 @@ func (functionResolver) ClassName(_ context.Context, f *catalog.Function) (*stri
 }
 
 func (r functionResolver) Feeds(ctx context.Context, f *catalog.Function) ([]*catalog.Feed, error) {
-	return readMetadata(ctx, r.Services, f.Project(), f.Feeds)
+	return r.feeds(ctx, f.Project(), f.Feeds)
+}
+
+func (s *Services) feeds(ctx context.Context, project string, read func(store.Reader) ([]*catalog.Feed, error)) ([]*catalog.Feed, error) {
+	feeds, err := readMetadata(ctx, s, project, read)
+	return slices.DeleteFunc(feeds, func(feed *catalog.Feed) bool { return s.Lineage.CheckTable(ctx, feed.Table) != nil }), err
 }
 
 func (resourceResolver) Digest(_ context.Context, of *catalog.Resource) (*string, error) {
@@ -110,7 +121,7 @@ func (r resourceResolver) Functions(ctx context.Context, of *catalog.Resource) (
 }
 
 func (r resourceResolver) Feeds(ctx context.Context, of *catalog.Resource) ([]*catalog.Feed, error) {
-	return readMetadata(ctx, r.Services, of.Project, of.Feeds)
+	return r.feeds(ctx, of.Project, of.Feeds)
 }
 
 func (r taskResolver) Functions(ctx context.Context, task *model.Task) ([]string, error) {
@@ -124,6 +135,9 @@ func (r taskResolver) Resources(ctx context.Context, task *model.Task) ([]*catal
 }
 
 func (r taskResolver) codeUse(ctx context.Context, task *model.Task) (*catalog.CodeUse, error) {
+	if task.Project == hiddenProject {
+		return nil, nil
+	}
 	return readMetadata(ctx, r.Services, task.Project, func(now store.Reader) (*catalog.CodeUse, error) {
 		return catalog.GetCodeUse(now, task.InstID)
 	})

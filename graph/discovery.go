@@ -68,16 +68,26 @@ func (r mutationResolver) DeleteTerm(ctx context.Context, name string) (*annotat
 	return r.Annotations.Delete(ctx, annotations.Term, name)
 }
 
-func (r tableResolver) Annotation(_ context.Context, t *catalog.Table) (*annotations.Annotation, error) {
-	sheet, err := r.Annotations.Sheet(t.Name)
+func (r tableResolver) sheet(ctx context.Context, t *catalog.Table) (annotations.Sheet, error) {
+	if r.hides(ctx, t) {
+		return nil, nil
+	}
+	return r.Annotations.Sheet(t.Name)
+}
+
+func (r tableResolver) Annotation(ctx context.Context, t *catalog.Table) (*annotations.Annotation, error) {
+	sheet, err := r.sheet(ctx, t)
 	return new(sheet.Column("")), err
 }
 
-func (r tableResolver) ColumnAnnotations(_ context.Context, t *catalog.Table) ([]*annotations.Annotation, error) {
-	sheet, err := r.Annotations.Sheet(t.Name)
+func (r tableResolver) ColumnAnnotations(ctx context.Context, t *catalog.Table) ([]*annotations.Annotation, error) {
+	sheet, err := r.sheet(ctx, t)
 	return sheet.Columns(), err
 }
 
 func (r tableResolver) InheritedTags(ctx context.Context, t *catalog.Table) ([]*annotations.InheritedTag, error) {
+	if r.hides(ctx, t) {
+		return nil, nil
+	}
 	return r.Annotations.Inherited(ctx, t.Name)
 }

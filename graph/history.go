@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"headwater/catalog"
@@ -9,6 +10,7 @@ import (
 	"headwater/graph/generated"
 	"headwater/graph/model"
 	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/sql/trace"
 	"headwater/tasks_history"
 )
@@ -17,7 +19,14 @@ type taskConnectionResolver struct{ *Services }
 
 func (r resolver) TaskConnection() generated.TaskConnectionResolver { return taskConnectionResolver(r) }
 
-func taskModel(t *tasks_history.Task) *model.Task {
+// hiddenProject stands for that of a task which the caller may not see.
+const hiddenProject = "(hidden)"
+
+// taskModel shows of a task out of sight only that it ran.
+func taskModel(ctx context.Context, t *tasks_history.Task) *model.Task {
+	if !access.SightOf(ctx).Sees(t.Project) {
+		return &model.Task{InstID: t.InstID, Status: job.Status(t.Status), Project: hiddenProject, EndTime: t.Time()}
+	}
 	task := &model.Task{
 		InstID: t.InstID, Status: job.Status(t.Status), Project: t.Project, Owner: orNull(t.Owner),
 		Name: orNull(t.Name), Type: orNull(t.Type), StartTime: orNull(t.StartTime), EndTime: t.Time(),
@@ -44,8 +53,8 @@ func taskModel(t *tasks_history.Task) *model.Task {
 	return task
 }
 
-func (s *Services) taskPage(ctx context.Context, filter tasks_history.Filter, first *int, after string) (*model.TaskConnection, error) {
-	if err := access.Check(ctx, access.ReadMetadata, filter.Project); err != nil {
+func (s *Services) taskPage(ctx context.Context, filter tasks_history.Filter, first *int, after string) (_ *model.TaskConnection, err error) {
+	if filter.Sight, err = access.CheckListing(ctx, filter.Project); err != nil {
 		return nil, err
 	}
 	limit, err := pageSize(first)
@@ -58,7 +67,7 @@ func (s *Services) taskPage(ctx context.Context, filter tasks_history.Filter, fi
 	}
 	connection := &model.TaskConnection{Filter: filter, PageInfo: model.PageInfo{HasNextPage: page.HasNext, EndCursor: orNull(page.EndCursor)}}
 	for _, t := range page.Tasks {
-		connection.Nodes = append(connection.Nodes, taskModel(t))
+		connection.Nodes = append(connection.Nodes, taskModel(ctx, t))
 	}
 	return connection, nil
 }
@@ -77,23 +86,26 @@ func (r taskConnectionResolver) TotalCount(ctx context.Context, page *model.Task
 }
 
 func (r queryResolver) HistorySummary(ctx context.Context) (*model.HistorySummary, error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	sight, err := access.CheckListing(ctx, "")
+	if err != nil {
 		return nil, err
 	}
-	first, last, count := r.Services.Lineage.History().Span()
+	first, last, _ := r.Services.Lineage.History().Span()
+	count, err := r.Services.Lineage.History().Count(ctx, tasks_history.Filter{Sight: sight})
 	summary := &model.HistorySummary{TaskCount: count, FirstTime: orNull(first), LastTime: orNull(last)}
 	for _, day := range r.Services.Lineage.History().MissingDays(time.Time{}, time.Time{}, r.Zone) {
 		summary.MissingDays = append(summary.MissingDays, day.Format(time.DateOnly))
 	}
-	return summary, nil
+	return summary, err
 }
 
 func (r queryResolver) MostReadTables(ctx context.Context, first *int) (tables []*tasks_history.Usage, err error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	sight, err := access.CheckListing(ctx, "")
+	if err != nil {
 		return nil, err
 	}
 	limit, err := pageSize(first)
-	for _, usage := range r.Services.Lineage.History().MostRead(limit) {
+	for _, usage := range r.Services.Lineage.History().MostRead(limit, sight) {
 		tables = append(tables, &usage)
 	}
 	return tables, err
@@ -103,6 +115,7 @@ func (r mutationResolver) RecordTasks(ctx context.Context, inputs []*model.TaskI
 	if err := access.Check(ctx, access.Write, ""); err != nil {
 		return nil, err
 	}
+	audit.About(ctx, "", fmt.Sprintf("%d tasks", len(inputs)))
 	tasks := make([]*tasks_history.Task, len(inputs))
 	for i, t := range inputs {
 		tasks[i] = &tasks_history.Task{
@@ -121,14 +134,17 @@ func (r mutationResolver) RecordTasks(ctx context.Context, inputs []*model.TaskI
 func (r jobResolver) Tasks(ctx context.Context, j *job.Job) (tasks []*model.Task, err error) {
 	err = r.Lineage.History().Scan(ctx, j.TaskFilter(), func(t *tasks_history.Task) error {
 		if j.Ran(t) {
-			tasks = append(tasks, taskModel(t))
+			tasks = append(tasks, taskModel(ctx, t))
 		}
 		return nil
 	})
 	return tasks, err
 }
 
-func (r tableResolver) Usage(_ context.Context, t *catalog.Table) (*tasks_history.Usage, error) {
+func (r tableResolver) Usage(ctx context.Context, t *catalog.Table) (*tasks_history.Usage, error) {
+	if r.hides(ctx, t) {
+		return &tasks_history.Usage{Table: t.Name}, nil
+	}
 	return new(r.Lineage.History().Usage(t.Name)), nil
 }
 

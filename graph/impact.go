@@ -51,7 +51,7 @@ func (r queryResolver) LineageDiff(
 	ctx context.Context, from time.Time, to *time.Time, table *string, direction *lineage.Direction, depth *int,
 	project *string, view *lineage.View, limit *int,
 ) (*lineage.Diff, error) {
-	q, err := walkFrom(ctx, orZero(table), view, &from, to, limit, lineage.MaxLimit)
+	q, err := r.walkFrom(ctx, orZero(table), view, &from, to, limit, lineage.MaxLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -79,10 +79,11 @@ func (r lineageDiffResolver) Diagram(ctx context.Context, d *lineage.Diff, forma
 }
 
 func (r queryResolver) UnreadTables(ctx context.Context, project *string, since *time.Time) (*lineage.Unread, error) {
-	if err := access.Check(ctx, access.ReadMetadata, orZero(project)); err != nil {
+	sight, err := access.CheckListing(ctx, orZero(project))
+	if err != nil {
 		return nil, err
 	}
-	return r.Services.Lineage.Unread(ctx, orZero(project), orZero(since))
+	return r.Services.Lineage.Unread(ctx, orZero(project), orZero(since), sight)
 }
 
 func (r unreadTableResolver) Maintainers(ctx context.Context, t *lineage.UnreadTable) ([]*model.Maintainer, error) {

@@ -19,7 +19,8 @@ func (importResolver) ID(_ context.Context, imp *ingest.Import) (string, error) 
 }
 
 func (r queryResolver) Imports(ctx context.Context) ([]*ingest.Import, error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	// A file may hold tasks of any project, and its problems quote them.
+	if sight, err := access.CheckListing(ctx, ""); err != nil || sight.Limited() {
 		return nil, err
 	}
 	return r.Importer.List()

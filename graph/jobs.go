@@ -108,4 +108,6 @@ func (jobResolver) Error(_ context.Context, j *job.Job) (*string, error) {
 	return nil, nil
 }
 
-func (r jobResolver) Log(_ context.Context, j *job.Job) (string, error) { return r.Engine.Log(j) }
+func (r jobResolver) Log(ctx context.Context, j *job.Job) (string, error) {
+	return r.Engine.Log(ctx, j)
+}

@@ -41,22 +41,25 @@ func (r resolver) LineageCoverage() generated.LineageCoverageResolver {
 }
 
 // walkFrom checks the caller's rights and the arguments that all walks share. A null limit is the largest.
-func walkFrom(ctx context.Context, table string, view *lineage.View, from, to *time.Time, limit *int, most int) (lineage.Query, error) {
-	q := lineage.Query{Table: table, View: orZero(view), From: orZero(from), To: orZero(to), Limit: most}
+func (s *Services) walkFrom(ctx context.Context, table string, view *lineage.View, from, to *time.Time, limit *int, most int) (lineage.Query, error) {
+	q := lineage.Query{Table: table, View: orZero(view), From: orZero(from), To: orZero(to), Limit: most, Sight: access.SightOf(ctx)}
 	if limit != nil {
 		q.Limit = *limit
 	}
 	if q.Limit < 1 || q.Limit > most {
 		return q, fmt.Errorf("limit is %d; it must be from 1 to %d", q.Limit, most)
 	}
-	return q, access.Check(ctx, access.ReadMetadata, tasks_history.ProjectOf(tasks_history.TableName("", table)))
+	if table == "" {
+		return q, access.CheckAny(ctx, access.ReadMetadata)
+	}
+	return q, s.Lineage.CheckName(ctx, tasks_history.TableName("", table))
 }
 
 func (r queryResolver) Lineage(
 	ctx context.Context, table string, direction *lineage.Direction, depth *int, view *lineage.View, from, to *time.Time,
 	limit *int, fold, hideContradicted *bool,
 ) (*lineage.Graph, error) {
-	q, err := walkFrom(ctx, table, view, from, to, limit, lineage.MaxLimit)
+	q, err := r.walkFrom(ctx, table, view, from, to, limit, lineage.MaxLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +75,7 @@ func (r lineageGraphResolver) Nodes(ctx context.Context, g *lineage.Graph) ([]*c
 		tables := make([]*catalog.Table, len(g.Nodes))
 		for i, node := range g.Nodes {
 			table, err := catalog.Get(now, node.Name)
-			if errors.Is(err, catalog.ErrNotFound) {
+			if errors.Is(err, catalog.ErrNotFound) || errors.Is(err, access.ErrDenied) {
 				table = &catalog.Table{Name: node.Name, Kind: catalog.KindTable, Observed: true}
 			} else if err != nil {
 				return nil, err
@@ -109,7 +112,7 @@ func (s *Services) lastTasks(ctx context.Context, refs []tasks_history.Ref, path
 	byID := make(map[string]*model.Task, len(refs))
 	if maps.DeleteFunc(fields, func(name string, _ bool) bool { return slices.Contains(outlineFields, name) }); len(fields) > 0 {
 		err := s.Lineage.History().Load(refs, func(ref tasks_history.Ref, t *tasks_history.Task) error {
-			byID[ref.InstID] = taskModel(t)
+			byID[ref.InstID] = taskModel(ctx, t)
 			return ctx.Err()
 		})
 		if err != nil {
@@ -118,7 +121,7 @@ func (s *Services) lastTasks(ctx context.Context, refs []tasks_history.Ref, path
 	}
 	for i, ref := range refs {
 		if tasks[i] = byID[ref.InstID]; tasks[i] == nil {
-			tasks[i] = taskModel(ref.Outline())
+			tasks[i] = taskModel(ctx, ref.Outline())
 			byID[ref.InstID] = tasks[i]
 		}
 	}
@@ -154,7 +157,7 @@ func (r lineageGraphResolver) Edges(ctx context.Context, g *lineage.Graph) ([]*m
 func (r queryResolver) LineagePaths(
 	ctx context.Context, source, target string, view *lineage.View, from, to *time.Time, limit *int, fold, hideContradicted *bool,
 ) (*lineage.Paths, error) {
-	q, err := walkFrom(ctx, source, view, from, to, limit, maxPageSize)
+	q, err := r.walkFrom(ctx, source, view, from, to, limit, maxPageSize)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +177,7 @@ func (r queryResolver) ColumnLineage(
 	ctx context.Context, table string, column *string, direction *lineage.Direction, depth *int, view *lineage.View,
 	from, to *time.Time, limit *int, fold, influences *bool,
 ) (*lineage.ColumnGraph, error) {
-	q, err := walkFrom(ctx, table, view, from, to, limit, lineage.MaxLimit)
+	q, err := r.walkFrom(ctx, table, view, from, to, limit, lineage.MaxLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -198,8 +201,8 @@ func (r columnGraphResolver) Edges(ctx context.Context, g *lineage.ColumnGraph) 
 	return models, nil
 }
 
-func diagramRequest(ctx context.Context, input model.DiagramInput) (lineage.ColumnQuery, diagram.Format, error) {
-	q, err := walkFrom(ctx, input.Table, input.View, input.From, input.To, input.Limit, lineage.MaxLimit)
+func (s *Services) diagramRequest(ctx context.Context, input model.DiagramInput) (lineage.ColumnQuery, diagram.Format, error) {
+	q, err := s.walkFrom(ctx, input.Table, input.View, input.From, input.To, input.Limit, lineage.MaxLimit)
 	q.Direction, q.Depth, q.Fold, q.HideContradicted = orZero(input.Direction), input.Depth, orZero(input.Fold), orZero(input.HideContradicted)
 	format := diagram.SVG
 	if input.Format != nil && err == nil {
@@ -209,7 +212,7 @@ func diagramRequest(ctx context.Context, input model.DiagramInput) (lineage.Colu
 }
 
 func (r queryResolver) LineageDiagram(ctx context.Context, input model.DiagramInput) (string, error) {
-	q, format, err := diagramRequest(ctx, input)
+	q, format, err := r.diagramRequest(ctx, input)
 	if err != nil {
 		return "", err
 	}
@@ -234,14 +237,15 @@ func (s *Services) draw(ctx context.Context, picture *diagram.Graph, name model.
 }
 
 func (r mutationResolver) CreateDiagramLink(ctx context.Context, input model.DiagramInput, expiresInSeconds *int) (*model.DiagramLink, error) {
-	if err := access.Check(ctx, access.Write, ""); err != nil {
+	// A link shows the picture to anyone, so it takes more than the right to see it.
+	if err := access.Check(ctx, access.Write, tasks_history.ProjectOf(tasks_history.TableName("", input.Table))); err != nil {
 		return nil, err
 	}
 	seconds, most := orZero(expiresInSeconds), int(maxLinkLifetime.Seconds())
 	if seconds < 1 || seconds > most {
 		return nil, fmt.Errorf("expiresInSeconds is %d; it must be from 1 to %d", seconds, most)
 	}
-	q, format, err := diagramRequest(ctx, input)
+	q, format, err := r.diagramRequest(ctx, input)
 	if err != nil {
 		return nil, err
 	}
@@ -255,7 +259,8 @@ func (r mutationResolver) CreateDiagramLink(ctx context.Context, input model.Dia
 }
 
 func (r queryResolver) LineageCoverage(ctx context.Context, project *string, wait *bool) (*lineage.Coverage, error) {
-	if err := access.Check(ctx, access.ReadMetadata, orZero(project)); err != nil {
+	sight, err := access.CheckListing(ctx, orZero(project))
+	if err != nil {
 		return nil, err
 	}
 	if orZero(wait) {
@@ -263,7 +268,7 @@ func (r queryResolver) LineageCoverage(ctx context.Context, project *string, wai
 			return nil, err
 		}
 	}
-	return r.Services.Lineage.Coverage(orZero(project)), nil
+	return r.Services.Lineage.Coverage(orZero(project), sight), nil
 }
 
 func (r lineageCoverageResolver) Gaps(ctx context.Context, c *lineage.Coverage, first *int, after *string) (*model.CoverageGapConnection, error) {

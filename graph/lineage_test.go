@@ -14,6 +14,7 @@ import (
 
 	"headwater/catalog"
 	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/tasks_history"
@@ -35,7 +36,7 @@ func newLineageAPI(t testing.TB) lineageAPI {
 	if err != nil {
 		t.Fatal(err)
 	}
-	services := &Services{Store: s, Catalog: &catalog.Catalog{}, Zone: time.UTC}
+	services := &Services{Store: s, Audit: audit.Open(s), Catalog: &catalog.Catalog{}, Zone: time.UTC}
 	if services.Lineage, err = lineage.Open(s, history, lineage.Config{Catalog: services.Catalog}); err != nil {
 		t.Fatal(err)
 	}

@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"headwater/annotations"
+	"headwater/backup"
 	"headwater/catalog"
 	"headwater/discovery"
+	"headwater/doctor"
 	"headwater/engine"
 	"headwater/engine/datasource"
 	"headwater/engine/datasync"
@@ -23,6 +25,7 @@ import (
 	"headwater/ingest"
 	"headwater/ingest/openlineage"
 	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/lineage/diagram"
@@ -37,6 +40,9 @@ type Services struct {
 	Credentials *access.Credentials
 	Users       *access.Users
 	Keys        *access.Keys
+	Audit       *audit.Log
+	Backups     *backup.Source
+	Doctor      *doctor.Doctor
 	Store       *store.Store
 	Engine      *engine.Engine
 	Scheduler   *workflow.Scheduler
@@ -74,8 +80,4 @@ func (r resolver) Subscription() generated.SubscriptionResolver { return subscri
 
 func (r queryResolver) Server(ctx context.Context) (*model.Server, error) {
 	return &model.Server{Version: r.Version, TimeZone: r.Zone.String()}, access.Check(ctx, access.SignIn, "")
-}
-
-func (queryResolver) Viewer(ctx context.Context) (*access.Principal, error) {
-	return new(access.From(ctx)), nil
 }

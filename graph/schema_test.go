@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,8 +45,9 @@ func TestOperationsInTheDocsFitTheSchema(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	guides, _ := filepath.Glob("../docs/guides/*.md") // the pattern is sound
 	found := 0
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range slices.Concat(pages, guides, []string{"../README.md"}) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)

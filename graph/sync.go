@@ -26,6 +26,7 @@ func (r mutationResolver) SetDataSource(ctx context.Context, input model.DataSou
 	return r.Sources.Put(ctx, datasource.Source{
 		Name: input.Name, Environment: datasource.Environment(input.Environment), Kind: input.Kind, Address: input.Address,
 		Database: orZero(input.Database), Bucket: orZero(input.Bucket), Region: orZero(input.Region), User: orZero(input.User), TLS: orZero(input.TLS),
+		Projects: input.Projects,
 	}, input.Secret)
 }
 

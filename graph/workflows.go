@@ -90,7 +90,7 @@ func (r mutationResolver) FreezeNodes(ctx context.Context, name string, nodes []
 }
 
 func (r queryResolver) PreviewParameter(ctx context.Context, expression string, scheduled time.Time, timeZone *string) (value string, err error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	if err := access.Check(ctx, access.SignIn, ""); err != nil {
 		return "", err
 	}
 	zone := r.Zone

@@ -39,7 +39,7 @@ func columnAt(t *plan.Table, name string) int {
 
 func (a *analysis) removeTable(name, column string) error {
 	if a.table(name) == nil {
-		return catalog.NotFound(a.reader, name)
+		return catalog.NotFound(catalog.SeenBy(a.ctx, a.reader), name)
 	}
 	a.readersOnly = true
 	if column == "" {
@@ -76,7 +76,7 @@ func (a *analysis) removeFunction(name string) error {
 	if a.spread(); a.affected != nil {
 		return nil
 	}
-	functions, err := catalog.Functions(a.reader, "")
+	functions, err := catalog.Functions(catalog.SeenBy(a.ctx, a.reader), "")
 	var names []string
 	for _, f := range functions {
 		names = append(names, f.Name)
@@ -87,12 +87,16 @@ func (a *analysis) removeFunction(name string) error {
 
 var parameterPattern = regexp.MustCompile(`\$\{([^{}]*)\}`)
 
-func (a *analysis) proposeScript(project, sql string) error {
+func withAnyParameters(sql string) *syntax.Script {
 	parameters := map[string]string{}
 	for _, match := range parameterPattern.FindAllStringSubmatch(sql, -1) {
 		parameters[match[1]] = anyValue
 	}
-	c := &code{kind: Proposal, name: "the proposed SQL", project: project, script: syntax.ParseWith(sql, parameters)}
+	return syntax.ParseWith(sql, parameters)
+}
+
+func (a *analysis) proposeScript(project, sql string) error {
+	c := &code{kind: Proposal, name: "the proposed SQL", project: project, script: withAnyParameters(sql)}
 	if len(c.script.Statements) == 0 {
 		return errors.New("the proposed SQL has no statement")
 	}
@@ -237,7 +241,7 @@ func (a *analysis) compareSchemas(c *code, schemas plan.Catalog, name string, ac
 			}
 		}
 		if action != nil && a.table(name) == nil && before == nil {
-			a.breaks(c, &trace.Lineage{}, catalog.NotFound(a.reader, name).Text())
+			a.breaks(c, &trace.Lineage{}, catalog.NotFound(catalog.SeenBy(a.ctx, a.reader), name).Text())
 		}
 		return
 	}

@@ -19,6 +19,7 @@ import (
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/sql/diag"
+	"headwater/tasks_history"
 	"headwater/workflow"
 	"headwater/workflow/definition"
 )
@@ -98,6 +99,15 @@ func (c *Checker) Check(ctx context.Context, s Subject) (*Report, error) {
 		return nil, fmt.Errorf("the column %.100s needs its table", s.Column)
 	}
 	s.Project = cmp.Or(strings.ToLower(s.Project), catalog.DefaultProject)
+	named := []string{catalog.FullName(s.Project, s.Table+s.Function)}
+	if s.SQL != "" {
+		named = namesIn(s.Project, s.SQL)
+	}
+	for _, name := range named {
+		if err := c.Lineage.CheckTable(ctx, name); err != nil {
+			return nil, err
+		}
+	}
 	return c.analyse(ctx, nil, func(a *analysis) error {
 		switch {
 		case s.SQL != "":
@@ -112,6 +122,9 @@ func (c *Checker) Check(ctx context.Context, s Subject) (*Report, error) {
 // CheckDeployment returns what putting a version of a workflow into production would do. before is
 // the version that is there, or nil.
 func (c *Checker) CheckDeployment(ctx context.Context, before, after *definition.Workflow) (*Report, error) {
+	if sight := access.SightOf(ctx); sight.Limited() && leavesSight(sight, after) {
+		return &Report{Diagnostics: []*diag.Diagnostic{lineage.Hidden("the impact was not checked, since the workflow names tables")}}, nil
+	}
 	return c.analyse(ctx, after, func(a *analysis) error {
 		a.proposeWorkflow(before, after)
 		return nil
@@ -120,7 +133,7 @@ func (c *Checker) CheckDeployment(ctx context.Context, before, after *definition
 
 // analyse takes the nodes of replacement, if there is one, in place of those of its name in production.
 func (c *Checker) analyse(ctx context.Context, replacement *definition.Workflow, change func(*analysis) error) (report *Report, err error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	if err := access.CheckAny(ctx, access.ReadMetadata); err != nil {
 		return nil, err
 	}
 	workflows, err := c.Scheduler.InProduction(ctx)
@@ -144,7 +157,16 @@ func (c *Checker) analyse(ctx context.Context, replacement *definition.Workflow,
 
 func (a *analysis) report() *Report {
 	report := &Report{Diagnostics: a.diagnostics}
+	sight, hidden := access.SightOf(a.ctx), map[*[]*Finding]int{}
 	for _, c := range a.affected {
+		if !sight.Sees(c.project) {
+			if c.broken != "" {
+				hidden[&report.Breaks]++
+			} else {
+				hidden[&report.Changes]++
+			}
+			continue
+		}
 		f := &Finding{Kind: c.kind, Name: c.name, Reason: cmp.Or(c.broken, c.changed), Owners: []string{c.owner}}
 		for column := range c.columns {
 			if f.Tables = append(f.Tables, column.Table); column.Name != allRows {
@@ -158,6 +180,9 @@ func (a *analysis) report() *Report {
 		}
 		f.Tables, f.Columns = sortedSet(f.Tables), sortedSet(f.Columns)
 		for _, table := range f.Tables {
+			if !sight.Sees(tasks_history.ProjectOf(table)) {
+				continue
+			}
 			sheet, err := annotations.Read(a.reader, table)
 			a.fail(err)
 			f.Owners = append(f.Owners, sheet[""].Owners...)
@@ -167,6 +192,10 @@ func (a *analysis) report() *Report {
 		}
 		f.Owners = sortedSet(f.Owners)
 	}
+	for findings, count := range hidden {
+		*findings = append(*findings, hiddenFinding(count))
+	}
+	maps.DeleteFunc(a.unchecked, func(_, project string) bool { return !sight.Sees(project) })
 	if names := slices.Sorted(maps.Keys(a.unchecked)); names != nil {
 		const most = 5
 		if len(names) > most {

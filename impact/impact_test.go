@@ -9,6 +9,7 @@ import (
 
 	"headwater/engine/sqltest"
 	"headwater/impact"
+	"headwater/internal/access"
 	"headwater/lineage"
 	"headwater/tasks_history"
 	"headwater/workflow"
@@ -170,7 +171,7 @@ func TestChanges(t *testing.T) {
 func TestUnreadTables(t *testing.T) {
 	s := sqltest.Open(t)
 	unread := func(since time.Time) (names []string) {
-		for _, table := range must(s.Warehouse.Lineage.Unread(s.Context, "", since)).Tables {
+		for _, table := range must(s.Warehouse.Lineage.Unread(s.Context, "", since, access.Sight{})).Tables {
 			names = append(names, fmt.Sprint(table.Table.Name, " ", table.Maintainers[0].TaskCount))
 		}
 		return slices.Sorted(slices.Values(names))

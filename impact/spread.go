@@ -69,8 +69,9 @@ type analysis struct {
 	taskCodes map[string]*code
 	tables    map[string]*catalog.Table
 
-	affected    []*code
-	unchecked   map[string]bool
+	affected []*code
+	// unchecked has the project of each name.
+	unchecked   map[string]string
 	diagnostics []*diag.Diagnostic
 }
 
@@ -82,7 +83,7 @@ func newAnalysis(ctx context.Context, r store.Reader, index *lineage.Index, work
 		replaced: map[string]bool{}, goneTables: map[string]string{}, goneColumns: map[trace.Column]bool{},
 		changed: map[trace.Column]string{}, functions: map[string]functionChange{},
 		nodeIDs: map[string]*code{}, nodesOf: map[string][]*code{}, writers: map[string][]*code{},
-		taskCodes: map[string]*code{}, tables: map[string]*catalog.Table{}, unchecked: map[string]bool{},
+		taskCodes: map[string]*code{}, tables: map[string]*catalog.Table{}, unchecked: map[string]string{},
 	}
 	a.addNodes(workflows)
 	return a
@@ -245,7 +246,7 @@ func (a *analysis) judge(c *code) {
 		}
 	}
 	if c.columns != nil && c.broken == "" && !c.proposed && (c.script == nil || slices.ContainsFunc(c.before, func(l *trace.Lineage) bool { return l.Problems != nil })) {
-		a.unchecked[c.name] = true
+		a.unchecked[c.name] = c.project
 	} else {
 		delete(a.unchecked, c.name)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"headwater/catalog"
+	"headwater/internal/access"
 	"headwater/internal/suggest"
 	"headwater/lineage/fold"
 	"headwater/sql/diag"
@@ -90,8 +91,8 @@ func (x *Index) WalkColumns(ctx context.Context, q ColumnQuery) (*ColumnGraph, e
 	if q.Query, err = q.Checked(); err != nil {
 		return nil, err
 	}
-	table, tableErr := x.table(q.Table)
-	if _, unknown := errors.AsType[*diag.Diagnostic](tableErr); tableErr != nil && !unknown {
+	table, tableErr := x.table(q.Table, q.Sight)
+	if _, unknown := errors.AsType[*diag.Diagnostic](tableErr); tableErr != nil && !unknown && !errors.Is(tableErr, access.ErrDenied) {
 		return nil, tableErr
 	}
 	g := &ColumnGraph{Table: q.Table}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"headwater/internal/access"
 	"headwater/sql/diag"
 	"headwater/tasks_history"
 )
@@ -39,8 +40,8 @@ func noTextReason() *diag.Diagnostic {
 	return diag.Warningf(codeUntraced, diag.Pos{}, "the task came with neither SQL nor column lineage")
 }
 
-// Coverage reports on the tasks of a project, or with an empty one, on all.
-func (x *Index) Coverage(project string) *Coverage {
+// Coverage reports on the tasks of a project, or with an empty one, on all in sight.
+func (x *Index) Coverage(project string, sight access.Sight) *Coverage {
 	c := &Coverage{x: x}
 	for _, outcome := range []Outcome{Traced, Partial, Unreadable, NoText, Pending} {
 		c.Totals = append(c.Totals, Tally{Outcome: outcome})
@@ -48,7 +49,7 @@ func (x *Index) Coverage(project string) *Coverage {
 	project = strings.ToLower(project)
 	_ = x.history.View(func(v tasks_history.View) error {
 		for s := range v.Shapes(0) {
-			if s.Status != tasks_history.Succeeded || project != "" && s.Project != project {
+			if s.Status != tasks_history.Succeeded || project != "" && s.Project != project || !sight.Sees(s.Project) {
 				continue
 			}
 			outcome := x.verdicts.outcome(s)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"headwater/catalog"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 	"headwater/tasks_history"
@@ -60,7 +61,7 @@ func (x *Index) Diff(ctx context.Context, q DiffQuery) (*Diff, error) {
 		return nil, err
 	}
 	d := &Diff{}
-	err = x.look(ctx, Query{View: q.View, From: q.From, To: q.To}, func(l *lens) {
+	err = x.look(ctx, Query{View: q.View, From: q.From, To: q.To, Sight: q.Sight}, func(l *lens) {
 		tables := l.view.Tables()
 		slices.SortFunc(tables, func(a, b *tasks_history.Table) int { return strings.Compare(a.Name, b.Name) })
 		for _, t := range tables {
@@ -75,6 +76,7 @@ func (x *Index) Diff(ctx context.Context, q DiffQuery) (*Diff, error) {
 			d.Truncated = len(d.Changes) > q.Limit
 			l.rest()
 		}
+		maps.DeleteFunc(l.hidden, func(s *tasks_history.Shape, _ bool) bool { return !l.touchesSight(s) })
 		d.Diagnostics = l.doubts()
 	})
 	if d.Truncated {
@@ -88,7 +90,7 @@ func (x *Index) Diff(ctx context.Context, q DiffQuery) (*Diff, error) {
 
 // diffScope returns the tables to look at, nil for all, and a test of the edges that count.
 func (x *Index) diffScope(ctx context.Context, q DiffQuery) (targets map[string]bool, wanted func(source, target string) bool, err error) {
-	if err := x.requireProject(q.Project); err != nil {
+	if err := x.requireProject(q.Project, q.Sight); err != nil {
 		return nil, nil, err
 	}
 	inProject := func(source, target string) bool {
@@ -99,7 +101,7 @@ func (x *Index) diffScope(ctx context.Context, q DiffQuery) (targets map[string]
 	}
 	targets, walked := map[string]bool{}, map[[2]string]bool{}
 	for _, at := range []time.Time{q.From, q.To} {
-		g, err := x.Walk(ctx, Query{Table: q.Table, Direction: q.Direction, Depth: q.Depth, View: q.View, To: at, Limit: MaxLimit})
+		g, err := x.Walk(ctx, Query{Table: q.Table, Direction: q.Direction, Depth: q.Depth, View: q.View, To: at, Limit: MaxLimit, Sight: q.Sight})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -112,11 +114,12 @@ func (x *Index) diffScope(ctx context.Context, q DiffQuery) (targets map[string]
 	}, nil
 }
 
-func (x *Index) requireProject(name string) error {
+func (x *Index) requireProject(name string, sight access.Sight) error {
 	if name == "" {
 		return nil
 	}
 	return x.store.View(func(r store.Reader) error {
+		r = catalog.Within(sight, r)
 		if _, err := catalog.GetProject(r, name); !errors.Is(err, catalog.ErrNotFound) {
 			return err
 		}
@@ -193,7 +196,7 @@ func (l *lens) edgesInto(t *tasks_history.Table, window tasks_history.Window) ma
 	}
 	then := &lens{
 		Query: l.Query, ctx: l.ctx, x: l.x, view: l.view, window: window, err: l.err,
-		presumed: l.presumed, tracer: l.traces(), loaded: l.loaded,
+		presumed: l.presumed, tracer: l.traces(), loaded: l.loaded, hidden: l.hidden,
 	}
 	edges := map[edgeEnds]bool{}
 	then.hops(t, up, func(h hop) { edges[edgeEnds{{Table: h.far.Name}, {Table: t.Name}}] = true })
@@ -202,6 +205,6 @@ func (l *lens) edgesInto(t *tasks_history.Table, window tasks_history.Window) ma
 			edges[edgeEnds{e.Source, e.Target}] = true
 		}
 	}
-	l.err = then.err
+	l.err, l.hidden = then.err, then.hidden
 	return edges
 }

@@ -24,6 +24,8 @@ type lens struct {
 	// presumed holds the tables with a live write of which it is not known whether it overwrote.
 	presumed map[string]bool
 	tracer   *tracer
+	// hidden holds the statements that Sight has kept out.
+	hidden map[*tasks_history.Shape]bool
 	// loaded, if set, keeps the effects that were read from disk, for other lenses on the same table.
 	loaded map[string][]tasks_history.Effect
 }
@@ -67,6 +69,20 @@ func (l *lens) stopped() bool {
 }
 
 func (l *lens) share(s *tasks_history.Shape, output *tasks_history.Table) share {
+	tasks := l.wholeShare(s, output)
+	if l.Sight.Sees(s.Project) || tasks.count == 0 {
+		return tasks
+	}
+	if l.hidden == nil {
+		l.hidden = map[*tasks_history.Shape]bool{}
+	}
+	if len(s.Inputs) > 0 {
+		l.hidden[s] = true
+	}
+	return share{}
+}
+
+func (l *lens) wholeShare(s *tasks_history.Shape, output *tasks_history.Table) share {
 	if l.View == All {
 		runs := l.view.Runs(s, l.window)
 		if len(runs) == 0 {

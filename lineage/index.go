@@ -26,8 +26,6 @@ type Config struct {
 	Catalog *catalog.Catalog
 	// Zone is the time zone of the days in warnings. The default is UTC.
 	Zone *time.Location
-	// Retention is how long tasks are kept, unless their data is still there. Zero is for ever.
-	Retention time.Duration
 	// Temporary and Dated are the patterns of fold.New.
 	Temporary, Dated string
 }
@@ -56,20 +54,14 @@ type Index struct {
 	workers    sync.WaitGroup
 }
 
-const (
-	// Analysis waits until an import has paused this long, so as not to take a core from it.
-	importPause    = time.Second
-	expiryInterval = 24 * time.Hour
-)
+// Analysis waits until an import has paused this long, so as not to take a core from it.
+const importPause = time.Second
 
 // Open returns the index of history, which lives in s, and starts its background work.
 func Open(s *store.Store, history *tasks_history.History, config Config) (*Index, error) {
 	rules, err := fold.New(config.Temporary, config.Dated)
 	if err != nil {
 		return nil, err
-	}
-	if config.Retention < 0 {
-		return nil, fmt.Errorf("the retention of history is %s, and cannot be negative", config.Retention)
 	}
 	x := &Index{
 		store: s, history: history, catalog: config.Catalog, zone: cmp.Or(config.Zone, time.UTC), rules: rules,
@@ -82,9 +74,6 @@ func Open(s *store.Store, history *tasks_history.History, config Config) (*Index
 	ctx, stop := context.WithCancel(context.Background())
 	x.stop = stop
 	x.workers.Go(func() { x.keepUp(ctx) })
-	if config.Retention > 0 {
-		x.workers.Go(func() { x.keepExpiring(ctx, config.Retention) })
-	}
 	x.nudge()
 	return x, nil
 }
@@ -128,18 +117,6 @@ func (x *Index) yieldToImports(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(wait):
-		}
-	}
-}
-
-func (x *Index) keepExpiring(ctx context.Context, retention time.Duration) {
-	for {
-		_, err := x.Expire(ctx, time.Now().Add(-retention))
-		report(ctx, "remove old tasks", err)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(expiryInterval):
 		}
 	}
 }

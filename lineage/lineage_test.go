@@ -10,6 +10,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"headwater/catalog"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 	th "headwater/tasks_history"
@@ -140,7 +141,7 @@ func TestSchemasThatArriveLaterCompleteTheLineage(t *testing.T) {
 	f.add(&th.Task{InstID: "bare", EndTime: epoch, Inputs: []string{"s"}, Outputs: []string{"u"}})
 	gaps := func() (lines []string) {
 		must(0, f.Analyse(f.Context()))
-		for _, gap := range must(f.Coverage("P").Gaps(f.Context(), 0, 10)) {
+		for _, gap := range must(f.Coverage("P", access.Sight{}).Gaps(f.Context(), 0, 10)) {
 			lines = append(lines, gap.Last.InstID+" "+string(gap.Outcome))
 		}
 		return lines

@@ -43,7 +43,7 @@ func (x *Index) Paths(ctx context.Context, q Query, target string) (*Paths, erro
 	})
 	for _, name := range unmentioned {
 		if err == nil {
-			_, err = x.table(name)
+			_, err = x.table(name, q.Sight)
 		}
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"headwater/internal/access"
 	"headwater/sql/diag"
 	"headwater/tasks_history"
 )
@@ -67,6 +68,8 @@ type Query struct {
 	MarkContradicted bool
 	// CountNeighbours sets the Upstream, Downstream and More of each Node, at the cost of one more hop.
 	CountNeighbours bool
+	// Sight leaves out the tasks of the projects that it does not see. A warning counts those that the walk met.
+	Sight access.Sight
 }
 
 // Checked returns q with its defaults filled in and its table in full, or an ErrInvalidQuery.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"headwater/catalog"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/tasks_history"
 )
@@ -47,9 +48,10 @@ type use struct {
 
 // Unread returns the tables of a project, or of all, that no task has read since a time, which may be zero.
 // A task that reads a table only to write it back is no reader, and nor is a view that nothing reads.
-func (x *Index) Unread(ctx context.Context, project string, since time.Time) (*Unread, error) {
+// Readers out of sight count too.
+func (x *Index) Unread(ctx context.Context, project string, since time.Time, sight access.Sight) (*Unread, error) {
 	project = strings.ToLower(project)
-	if err := x.requireProject(project); err != nil {
+	if err := x.requireProject(project, sight); err != nil {
 		return nil, err
 	}
 	uses, unread := map[string]*use{}, &Unread{}
@@ -67,7 +69,8 @@ func (x *Index) Unread(ctx context.Context, project string, since time.Time) (*U
 	unread.BlindSpots = append(x.coveredTime(since), unread.BlindSpots...)
 	err = x.store.View(func(r store.Reader) error {
 		for name, u := range uses {
-			if u.writers == nil || tasks_history.IsURI(name) || project != "" && tasks_history.ProjectOf(name) != project {
+			if u.writers == nil || tasks_history.IsURI(name) || project != "" && tasks_history.ProjectOf(name) != project ||
+				!sight.Sees(tasks_history.ProjectOf(name)) {
 				continue
 			}
 			last, err := lastRead(r, uses, name, map[string]bool{})

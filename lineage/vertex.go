@@ -108,7 +108,7 @@ func (w *walker) family(name string, members []*tasks_history.Table) *vertex {
 func (w *walker) members(family string) []*tasks_history.Table {
 	var members []*tasks_history.Table
 	for _, name := range w.x.families.members(family) {
-		if t := w.view.Table(name); t != nil && t.Listed() && !slices.Contains(w.pinned, name) && !w.passed(t) {
+		if t := w.view.Table(name); t != nil && t.Listed() && w.knows(t) && !slices.Contains(w.pinned, name) && !w.passed(t) {
 			members = append(members, t)
 		}
 	}

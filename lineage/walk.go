@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"headwater/catalog"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 	"headwater/tasks_history"
@@ -34,7 +35,7 @@ func (x *Index) Walk(ctx context.Context, q Query) (*Graph, error) {
 		return nil, err
 	}
 	if len(g.Nodes) == 0 {
-		table, err := x.table(q.Table)
+		table, err := x.table(q.Table, q.Sight)
 		if err != nil {
 			return nil, err
 		}
@@ -53,11 +54,12 @@ func truncated(limit int, what string) *diag.Diagnostic {
 }
 
 // table returns the catalog's entry, or the error that suggests near names.
-func (x *Index) table(name string) (table *catalog.Table, err error) {
+func (x *Index) table(name string, sight access.Sight) (table *catalog.Table, err error) {
 	if name == "" {
 		return nil, fmt.Errorf("%w: no table is named", ErrInvalidQuery)
 	}
 	err = x.store.View(func(r store.Reader) error {
+		r = catalog.Within(sight, r)
 		if table, err = catalog.Get(r, name); errors.Is(err, catalog.ErrNotFound) {
 			return catalog.NotFound(r, name)
 		}
@@ -147,6 +149,10 @@ func (w *walker) node(v *vertex, hops int) Node {
 // doubts says what may be missing from, or stale in, what the lens has shown.
 func (l *lens) doubts() []*diag.Diagnostic {
 	var doubts []*diag.Diagnostic
+	if len(l.hidden) > 0 {
+		doubts = append(doubts, Hidden("edges are left out: those of "+counted(len(l.hidden), "statement")))
+	}
+	maps.DeleteFunc(l.presumed, func(name string, _ bool) bool { return !l.Sight.Sees(tasks_history.ProjectOf(name)) })
 	if len(l.presumed) > 0 {
 		doubts = append(doubts, diag.Warningf(codeUnknownWrite, diag.Pos{},
 			"history does not say what some writes of %s replaced, so the writes before them count as live",
@@ -166,7 +172,7 @@ func (l *lens) blindTasks() (blind int) {
 	verdicts.mu.RLock()
 	defer verdicts.mu.RUnlock()
 	for id := range verdicts.unreadable {
-		if s := l.view.Shape(id); s != nil && len(s.Outputs) == 0 {
+		if s := l.view.Shape(id); s != nil && len(s.Outputs) == 0 && l.Sight.Sees(s.Project) {
 			blind += len(l.view.Runs(s, l.window))
 		}
 	}
@@ -269,6 +275,8 @@ func (x *Index) Export(ctx context.Context, project string, q Query, visit func(
 				return
 			}
 		}
+		// Nothing ties most of what is hidden to the caller's tables.
+		maps.DeleteFunc(l.hidden, func(s *tasks_history.Shape, _ bool) bool { return !l.touchesSight(s) })
 		doubts = l.doubts()
 	})
 	return append(doubts, x.historyGaps(q)...), err

@@ -17,12 +17,12 @@ import (
 	"headwater/tasks_history"
 )
 
-func (s *server) addIngestRoutes(routes *http.ServeMux) {
-	routes.Handle("POST /api/v1/imports/history", importRoute(s.Importer.ImportHistory))
-	routes.Handle("POST /api/v1/imports/tables", importRoute(s.Importer.ImportTables))
+func (s *server) addIngestRoutes(routes *router) {
+	routes.audited("POST /api/v1/imports/history", "importHistory", limitBody(s.maxUpload, importRoute(s.Importer.ImportHistory)))
+	routes.audited("POST /api/v1/imports/tables", "importTables", limitBody(s.maxUpload, importRoute(s.Importer.ImportTables)))
 	events := limitBody(maxEventBytes, http.HandlerFunc(s.receiveEvents))
-	routes.Handle("POST /api/v1/lineage", events)
-	routes.Handle("POST /api/v1/lineage/batch", events)
+	routes.audited("POST /api/v1/lineage", "receiveEvents", events)
+	routes.audited("POST /api/v1/lineage/batch", "receiveEvents", events)
 	for _, format := range []tabular.Format{tabular.CSV, tabular.TSV, tabular.JSONL, tabular.Parquet, tabular.XLSX} {
 		routes.HandleFunc("GET /api/v1/history."+string(format), func(w http.ResponseWriter, r *http.Request) { s.exportHistory(w, r, format) })
 	}
@@ -52,11 +52,12 @@ func importRoute(load func(context.Context, io.Reader, ingest.Options) (*ingest.
 
 func (s *server) exportHistory(w http.ResponseWriter, r *http.Request, format tabular.Format) {
 	filter, err := s.taskFilter(r.URL.Query())
-	if err = cmp.Or(access.Check(r.Context(), access.ReadMetadata, ""), err); err != nil {
+	sight, denied := access.CheckListing(r.Context(), filter.Project)
+	if filter.Sight, err = sight, cmp.Or(denied, err); err != nil {
 		writeError(w, http.StatusBadRequest, err)
 		return
 	}
-	sendRows(w, "tasks_history", format, func(file io.Writer) error { return s.Importer.ExportHistory(r.Context(), file, format, filter) })
+	sendFile(w, "tasks_history."+string(format), func(file io.Writer) error { return s.Importer.ExportHistory(r.Context(), file, format, filter) })
 }
 
 func (s *server) taskFilter(query url.Values) (tasks_history.Filter, error) {

@@ -16,6 +16,7 @@ import (
 	"headwater/ingest/openlineage"
 	"headwater/internal/access"
 	"headwater/internal/access/accesstest"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/tasks_history"
@@ -38,6 +39,7 @@ func newIngestRoutes(t *testing.T) http.Handler {
 	t.Cleanup(index.Close)
 	return New(Config{Services: &graph.Services{
 		Zone:        time.UTC,
+		Audit:       audit.Open(s),
 		Credentials: access.NewCredentials("token", accesstest.Users(t, s)),
 		Importer:    ingest.New(ingest.Config{Store: s, Catalog: tables, Lineage: index, Zone: time.UTC}),
 		Events:      openlineage.NewReceiver(openlineage.Config{Store: s, Catalog: tables, Lineage: index, Zone: time.UTC}),

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +11,6 @@ import (
 	"strings"
 
 	"headwater/internal/access"
-	"headwater/internal/tabular"
 	"headwater/lineage"
 	"headwater/lineage/diagram"
 	"headwater/lineage/report"
@@ -18,7 +18,7 @@ import (
 	"headwater/tasks_history"
 )
 
-func (s *server) addLineageRoutes(routes *http.ServeMux) {
+func (s *server) addLineageRoutes(routes *router) {
 	routes.HandleFunc("GET /lineage/{file...}", func(w http.ResponseWriter, r *http.Request) {
 		if err := s.sendLineage(w, r); err != nil {
 			writeError(w, lineageStatus(err), err)
@@ -52,9 +52,10 @@ func (s *server) sendLineage(w http.ResponseWriter, r *http.Request) error {
 	} else if extension != ".json" && extension != ".csv" {
 		return fmt.Errorf("%w: the address must end in .svg, .png, .dot, .mmd, .json or .csv", lineage.ErrInvalidQuery)
 	}
-	if err := access.Check(r.Context(), access.ReadMetadata, tasks_history.ProjectOf(tasks_history.TableName("", q.Table))); err != nil {
+	if err := s.Lineage.CheckName(r.Context(), tasks_history.TableName("", q.Table)); err != nil {
 		return err
 	}
+	q.Sight = access.SightOf(r.Context())
 	values := r.URL.Query()
 	values.Del(access.SignatureParameter)
 	if err := report.Parse(&q, values, s.Zone); err != nil {
@@ -106,8 +107,9 @@ func (s *server) exportLineage(w http.ResponseWriter, r *http.Request) {
 	values := r.URL.Query()
 	export := report.Export{Index: s.Lineage, Project: values.Get("project"), Zone: s.Zone}
 	values.Del("project")
-	var q lineage.ColumnQuery
-	err := errors.Join(access.Check(r.Context(), access.ReadMetadata, export.Project), report.Parse(&q, values, s.Zone))
+	sight, denied := access.CheckListing(r.Context(), export.Project)
+	q := lineage.ColumnQuery{Query: lineage.Query{Sight: sight}}
+	err := cmp.Or(denied, report.Parse(&q, values, s.Zone))
 	if err == nil && (q.Column != "" || q.Direction != "" || q.Depth != nil || q.Limit != 0 || q.Influences) {
 		err = errors.New("an export takes only project, view, from, to, fold and hideContradicted")
 	}
@@ -121,7 +123,7 @@ func (s *server) exportLineage(w http.ResponseWriter, r *http.Request) {
 		write = export.WriteJSON
 	}
 	w.Header().Set("Trailer", report.WarningHeader)
-	sendRows(w, "lineage", tabular.Format(extension[1:]), func(file io.Writer) error {
+	sendFile(w, "lineage"+extension, func(file io.Writer) error {
 		warnings, err := write(r.Context(), file)
 		addWarnings(w, warnings)
 		return err

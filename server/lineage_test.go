@@ -12,6 +12,7 @@ import (
 	"headwater/catalog"
 	"headwater/graph"
 	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/lineage/diagram"
@@ -35,7 +36,7 @@ func TestLineageRoutesAndLinks(t *testing.T) {
 		t.Fatal(err)
 	}
 	services := &graph.Services{
-		Store: metadata, Catalog: &catalog.Catalog{}, Zone: time.UTC, Diagrams: &diagram.Renderer{},
+		Store: metadata, Audit: audit.Open(metadata), Catalog: &catalog.Catalog{}, Zone: time.UTC, Diagrams: &diagram.Renderer{},
 		Credentials: access.NewCredentials("token", users),
 		Quality:     &quality.Checker{Store: metadata},
 	}

@@ -9,8 +9,8 @@ import (
 	"headwater/engine/resource"
 )
 
-func (s *server) addResourceRoutes(routes *http.ServeMux) {
-	routes.Handle("POST /api/v1/uploads", limitBody(resource.MaxBytes, http.HandlerFunc(s.receiveUpload)))
+func (s *server) addResourceRoutes(routes *router) {
+	routes.audited("POST /api/v1/uploads", "upload", limitBody(resource.MaxBytes, http.HandlerFunc(s.receiveUpload)))
 	routes.HandleFunc("GET /api/v1/projects/{project}/resources/{name}", s.downloadResource)
 }
 

@@ -12,6 +12,8 @@ import (
 
 	"headwater/graph"
 	"headwater/internal/access"
+	"headwater/internal/audit"
+	"headwater/internal/requestlog"
 )
 
 const (
@@ -22,6 +24,8 @@ const (
 
 var errNoCredential = errors.New("no valid credential: send a token as `Authorization: Bearer` " +
 	"(commands read HEADWATER_TOKEN), or open the sign-in link that `headwater serve` prints")
+
+var errWrongToken = errors.New("that token is wrong, has expired or was revoked")
 
 // SignInLink returns an address that signs a browser in as the admin. It holds a session, not the token.
 func SignInLink(base url.URL, credentials *access.Credentials) string {
@@ -35,9 +39,13 @@ func (s *server) requireCredential(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		caller, ok := s.identify(r)
 		if !ok {
+			if token, _ := bearerToken(r); token != "" {
+				s.noteSignIn(r.Context(), errWrongToken)
+			}
 			refuse(w, errNoCredential)
 			return
 		}
+		requestlog.Note(caller, "user", access.From(caller).Name)
 		ctx := graph.WithBaseURL(caller, s.baseURL(r))
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})
@@ -67,6 +75,10 @@ func bearerToken(r *http.Request) (string, bool) {
 	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
 }
 
+func (s *server) noteSignIn(ctx context.Context, refusal error) {
+	s.Audit.Note(ctx, audit.Entry{Action: "signIn", Channel: audit.HTTP, Target: access.CredentialFrom(ctx)}, refusal)
+}
+
 func refuse(w http.ResponseWriter, err error) {
 	w.Header().Set("WWW-Authenticate", "Bearer")
 	writeError(w, http.StatusUnauthorized, err)
@@ -74,10 +86,14 @@ func refuse(w http.ResponseWriter, err error) {
 
 func (s *server) signInByLink(w http.ResponseWriter, r *http.Request) {
 	key := r.URL.Query().Get("key")
-	if _, ok := s.Credentials.Session(r.Context(), key); !ok {
-		refuse(w, errors.New("this sign-in link is wrong or has expired: open / and enter a token"))
+	holder, ok := s.Credentials.Session(r.Context(), key)
+	if !ok {
+		err := errors.New("this sign-in link is wrong or has expired: open / and enter a token")
+		s.noteSignIn(r.Context(), err)
+		refuse(w, err)
 		return
 	}
+	s.noteSignIn(holder, nil)
 	s.setSession(w, r, key, sessionLifetime)
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
@@ -90,9 +106,11 @@ func (s *server) signInByToken(w http.ResponseWriter, r *http.Request) {
 	}
 	holder, ok := s.Credentials.Token(r.Context(), strings.TrimSpace(body.Token))
 	if !ok {
-		refuse(w, errors.New("that token is wrong, has expired or was revoked"))
+		s.noteSignIn(r.Context(), errWrongToken)
+		refuse(w, errWrongToken)
 		return
 	}
+	s.noteSignIn(holder, nil)
 	s.setSession(w, r, s.Credentials.NewSession(holder, time.Now().Add(sessionLifetime)), sessionLifetime)
 	w.WriteHeader(http.StatusNoContent)
 }

@@ -18,9 +18,9 @@ import (
 
 var headerRules = map[string]tabular.HeaderRule{"": tabular.HeaderOptional, "yes": tabular.HeaderRequired, "no": tabular.HeaderAbsent}
 
-func (s *server) addTableRoutes(routes *http.ServeMux) {
-	routes.HandleFunc("POST /api/v1/tables/{table}/load", s.loadTable)
-	routes.HandleFunc("POST /api/v1/tables/{table}/export", s.exportTable)
+func (s *server) addTableRoutes(routes *router) {
+	routes.audited("POST /api/v1/tables/{table}/load", "loadTable", limitBody(s.maxUpload, http.HandlerFunc(s.loadTable)))
+	routes.audited("POST /api/v1/tables/{table}/export", "exportTable", http.HandlerFunc(s.exportTable))
 	routes.HandleFunc("GET /api/v1/jobs/{job}/{file}", s.downloadResult)
 }
 
@@ -71,7 +71,7 @@ func (s *server) exportTable(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	export := sqljob.Export{Table: r.PathValue("table"), Partition: query.Get("partition"), Format: format, Target: query.Get("target")}
-	sendRows(w, export.Table, format, func(file io.Writer) error { return s.SQL.Export(r.Context(), export, file) })
+	sendFile(w, export.Table+"."+string(format), func(file io.Writer) error { return s.SQL.Export(r.Context(), export, file) })
 }
 
 func (s *server) downloadResult(w http.ResponseWriter, r *http.Request) {
@@ -91,7 +91,7 @@ func (s *server) downloadResult(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusNotFound, err)
 		return
 	}
-	sendRows(w, "result-"+j.ID, format, func(file io.Writer) error {
+	sendFile(w, "result-"+j.ID+"."+string(format), func(file io.Writer) error {
 		return s.SQL.DownloadResult(r.Context(), path, j.Result, format, file)
 	})
 }
@@ -103,11 +103,11 @@ func rowsStatus(err error) int {
 	return http.StatusBadRequest
 }
 
-// sendRows answers with the file that write writes. After its first byte, an error breaks the
+// sendFile answers with the file that write writes. After its first byte, an error breaks the
 // connection, so that no client takes a part for the whole.
-func sendRows(w http.ResponseWriter, name string, format tabular.Format, write func(io.Writer) error) {
+func sendFile(w http.ResponseWriter, name string, write func(io.Writer) error) {
 	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + "." + string(format)}))
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	body := &watchedWriter{Writer: w}
 	switch err := write(body); {
 	case err == nil:

@@ -10,7 +10,7 @@ import (
 )
 
 // addWorkflowRoutes names each format, since the console's pages lie under /workflows too.
-func (s *server) addWorkflowRoutes(routes *http.ServeMux) {
+func (s *server) addWorkflowRoutes(routes *router) {
 	for _, format := range []diagram.Format{diagram.SVG, diagram.PNG, diagram.DOT, diagram.Mermaid} {
 		routes.HandleFunc("GET /workflows/{name}/diagram."+string(format), func(w http.ResponseWriter, r *http.Request) {
 			picture, err := s.drawWorkflow(r, format)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"headwater/internal/access"
 	"headwater/internal/record"
 	"headwater/internal/store"
 )
@@ -27,6 +28,8 @@ type Filter struct {
 	Text string
 	// From and To bound the task's Time as [From, To).
 	From, To time.Time
+	// Sight leaves out the tasks of the projects that it does not see.
+	Sight access.Sight
 }
 
 // A selection is a Filter made ready to run.
@@ -111,6 +114,7 @@ func named(tables []*Table, name string) bool {
 func (s *selection) admits(shape *Shape) bool {
 	switch {
 	case s.Status != "" && shape.Status != s.Status,
+		!s.Sight.Sees(shape.Project),
 		s.Project != "" && shape.Project != s.Project,
 		s.Owner != "" && !strings.EqualFold(shape.Owner, s.Owner),
 		s.Node != "" && shape.NodeID != s.Node && shape.NodeName != s.Node,

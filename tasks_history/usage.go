@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"headwater/internal/access"
 )
 
 // Usage counts the successful tasks that read and wrote a table. A time is zero when its count is.
@@ -23,8 +25,8 @@ func (h *History) Usage(table string) Usage {
 	return Usage{Table: table}
 }
 
-// MostRead returns the n tables that most tasks read, busiest first.
-func (h *History) MostRead(n int) []Usage {
+// MostRead returns the n tables in sight that most tasks read, busiest first.
+func (h *History) MostRead(n int, sight access.Sight) []Usage {
 	x := h.readLock()
 	defer x.lock.RUnlock()
 	reads := map[*Table]int{}
@@ -37,7 +39,9 @@ func (h *History) MostRead(n int) []Usage {
 	}
 	tables := make([]*Table, 0, len(reads))
 	for t := range reads {
-		tables = append(tables, t)
+		if sight.Sees(ProjectOf(t.Name)) {
+			tables = append(tables, t)
+		}
 	}
 	slices.SortFunc(tables, func(a, b *Table) int {
 		return cmp.Or(cmp.Compare(reads[b], reads[a]), cmp.Compare(a.Name, b.Name))

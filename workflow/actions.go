@@ -13,7 +13,7 @@ import (
 // act changes one instance, and returns it as it stands afterwards.
 func (s *Scheduler) act(ctx context.Context, id string, change func(*live) error) (*Instance, error) {
 	if err := s.update(func() error {
-		i, err := s.instance(id)
+		i, err := s.visibleInstance(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -26,14 +26,6 @@ func (s *Scheduler) act(ctx context.Context, id string, change func(*live) error
 		return nil, err
 	}
 	return s.Instance(ctx, id)
-}
-
-func (s *Scheduler) mayChange(ctx context.Context, l *live) error {
-	project := ""
-	if v := s.vertex(l); v != nil {
-		project = v.Workflow.Project
-	}
-	return access.Check(ctx, access.Write, project)
 }
 
 // Stop fails an instance that has not ended, without retries, and cancels its job.
@@ -87,7 +79,7 @@ func (s *Scheduler) cancel(ctx context.Context, jobs []string) error {
 func (s *Scheduler) StopRun(ctx context.Context, id int) (*Run, error) {
 	var jobs []string
 	if err := s.update(func() error {
-		r, err := s.loadRun(id)
+		r, err := s.visibleRun(ctx, id)
 		if err != nil {
 			return err
 		}

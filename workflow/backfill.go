@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"headwater/engine"
 	"headwater/internal/access"
 	"headwater/internal/suggest"
 	"headwater/workflow/cycle"
@@ -136,7 +137,7 @@ func (s *Scheduler) chooseForBackfill(ctx context.Context, request BackfillReque
 	}
 	chosen, err := request.choose(s.graph.Nodes(request.Workflow))
 	for v := range chosen {
-		if err := access.Check(ctx, access.Write, v.Workflow.Project); err != nil {
+		if err := cmp.Or(access.Check(ctx, access.Operate, v.Workflow.Project), engine.CheckSubmit(ctx, v.Kind, v.Workflow.Project)); err != nil {
 			return nil, err
 		}
 		for _, previous := range v.Previous {

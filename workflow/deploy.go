@@ -28,7 +28,7 @@ const (
 
 func (e Environment) project(w *definition.Workflow) string {
 	if e == Development {
-		return w.Project + "_dev"
+		return w.Project + access.DevelopmentSuffix
 	}
 	return w.Project
 }
@@ -63,14 +63,19 @@ func (s *Scheduler) Deploy(ctx context.Context, name string, version int, env En
 	d := &Deployment{Workflow: name, Environment: env, Version: version}
 	var w *definition.Workflow
 	if err := s.view(ctx, func() (err error) {
-		w, err = s.review(d)
+		w, err = s.review(ctx, d)
 		return err
 	}); err != nil || dryRun {
 		return d, err
 	}
 	zone, err := s.zoneOf(w)
-	if err = cmp.Or(err, access.Check(ctx, access.Write, d.Project)); err != nil {
+	if err = cmp.Or(err, access.Check(ctx, access.Operate, d.Project), mayRunAll(ctx, w, d.Project)); err != nil {
 		return nil, err
+	}
+	if d.Before != nil {
+		if err := access.Check(ctx, access.Operate, env.project(d.Before)); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.setUp(ctx, d); err != nil {
 		return nil, fmt.Errorf("version %d of %s was not deployed: %w", d.Version, name, err)
@@ -89,14 +94,17 @@ func (s *Scheduler) Deploy(ctx context.Context, name string, version int, env En
 }
 
 // review completes d, and returns its version unless that cannot be deployed.
-func (s *Scheduler) review(d *Deployment) (*definition.Workflow, error) {
-	known, err := s.record(d.Workflow)
+func (s *Scheduler) review(ctx context.Context, d *Deployment) (*definition.Workflow, error) {
+	known, err := s.record(ctx, d.Workflow)
 	if err != nil {
 		return nil, err
 	}
 	d.Version, d.PreviousVersion = cmp.Or(d.Version, known.Latest), positive(d.Environment.of(known).Version)
 	w, err := s.definition(d.Workflow, d.Version)
 	if err != nil {
+		return nil, err
+	}
+	if err := access.Check(ctx, access.ReadMetadata, w.Project); err != nil {
 		return nil, err
 	}
 	if d.PreviousVersion != nil {
@@ -108,7 +116,7 @@ func (s *Scheduler) review(d *Deployment) (*definition.Workflow, error) {
 	if d.Environment == Development {
 		d.Warnings = w.CheckIsolation(d.Project)
 	} else {
-		d.Warnings = s.graphWith(w).Check(w.Name, s.graph)
+		d.Warnings = s.graphWith(w).Check(w.Name, s.graph, access.SightOf(ctx))
 	}
 	return w, definition.Problems(d.Warnings).Err()
 }
@@ -148,14 +156,14 @@ func (s *Scheduler) Undeploy(ctx context.Context, name string) error {
 
 // deployedRecord returns a workflow in production that the caller may change.
 func (s *Scheduler) deployedRecord(ctx context.Context, name string) (*record, error) {
-	known, err := s.record(name)
+	known, err := s.record(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	if known.deployed == nil {
 		return nil, fmt.Errorf("%s is not in production; deploy it first", name)
 	}
-	return known, access.Check(ctx, access.Write, known.deployed.Project)
+	return known, access.Check(ctx, access.Operate, known.deployed.Project)
 }
 
 func (s *Scheduler) setUp(ctx context.Context, d *Deployment) error {

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"headwater/engine/job"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/workflow/cycle"
 	"headwater/workflow/definition"
@@ -64,10 +64,10 @@ func (s *Scheduler) describe(known *record) (w *Workflow, err error) {
 	return w, nil
 }
 
-// Workflows returns all workflows, by name.
+// Workflows returns all that the caller may see, by name.
 func (s *Scheduler) Workflows(ctx context.Context) (all []*Workflow, err error) {
 	err = s.view(ctx, func() error {
-		for _, name := range slices.Sorted(maps.Keys(s.workflows)) {
+		for _, name := range s.inSight(ctx) {
 			w, err := s.describe(s.workflows[name])
 			if err != nil {
 				return err
@@ -82,7 +82,7 @@ func (s *Scheduler) Workflows(ctx context.Context) (all []*Workflow, err error) 
 // Workflow returns one workflow.
 func (s *Scheduler) Workflow(ctx context.Context, name string) (w *Workflow, err error) {
 	err = s.view(ctx, func() error {
-		known, err := s.record(name)
+		known, err := s.record(ctx, name)
 		if err == nil {
 			w, err = s.describe(known)
 		}
@@ -98,24 +98,24 @@ func (s *Scheduler) Nodes(ctx context.Context, w *Workflow) (nodes []*Node, err 
 		if known := s.workflows[w.Name]; known == nil || known.deployed != w.shown {
 			graph = s.graphWith(w.shown)
 		}
-		nodes = s.describeNodes(graph, w.Name)
+		nodes = s.describeNodes(ctx, graph, w.Name)
 		return nil
 	})
 	return nodes, err
 }
 
-func (s *Scheduler) describeNodes(graph *definition.Graph, workflow string) (nodes []*Node) {
+func (s *Scheduler) describeNodes(ctx context.Context, graph *definition.Graph, workflow string) (nodes []*Node) {
 	for _, v := range graph.Nodes(workflow) {
-		nodes = append(nodes, s.describeNode(v))
+		nodes = append(nodes, s.describeNode(access.SightOf(ctx), v))
 	}
 	return nodes
 }
 
-func (s *Scheduler) describeNode(v *definition.Vertex) *Node {
+func (s *Scheduler) describeNode(sight access.Sight, v *definition.Vertex) *Node {
 	names := func(vertices []*definition.Vertex) []string {
 		names := make([]string, len(vertices))
 		for i, other := range vertices {
-			names[i] = strings.TrimPrefix(other.FullName(), v.Workflow.Name+"/")
+			names[i] = strings.TrimPrefix(other.NameIn(sight), v.Workflow.Name+"/")
 		}
 		return names
 	}
@@ -125,7 +125,8 @@ func (s *Scheduler) describeNode(v *definition.Vertex) *Node {
 	}
 }
 
-// InProduction returns the deployed workflows, by name. The caller must not change them.
+// InProduction returns the deployed workflows of all projects, by name. The caller must neither change
+// them nor show those out of sight.
 func (s *Scheduler) InProduction(ctx context.Context) (deployed []*definition.Workflow, err error) {
 	err = s.view(ctx, func() error {
 		deployed = s.inProduction("")
@@ -137,8 +138,8 @@ func (s *Scheduler) InProduction(ctx context.Context) (deployed []*definition.Wo
 // Producer returns the node in production that has a table as an output, or nil.
 func (s *Scheduler) Producer(ctx context.Context, table string) (node *Node, err error) {
 	err = s.view(ctx, func() error {
-		if v := s.graph.Producer(table); v != nil {
-			node = s.describeNode(v)
+		if v := s.graph.Producer(table); v != nil && s.sees(ctx, v.Workflow.Name) {
+			node = s.describeNode(access.SightOf(ctx), v)
 		}
 		return nil
 	})
@@ -164,23 +165,28 @@ func (s *Scheduler) present(i *Instance) *Instance {
 		return i
 	}
 	shown := *l.Instance
-	switch {
-	case l.stopChecks != nil:
-		shown.State = Checking
-	case l.place == timed:
-		shown.State = WaitingForTime
-	case l.place == ready:
-		shown.State = WaitingForSlot
-	case l.State == waiting && l.blockers == 0:
+	if shown.State = l.shownState(); shown.State == waiting && l.blockers == 0 {
 		shown.Message = "an earlier date of the backfill has yet to pass"
 	}
 	return &shown
 }
 
+func (l *live) shownState() State {
+	switch {
+	case l.stopChecks != nil:
+		return Checking
+	case l.place == timed:
+		return WaitingForTime
+	case l.place == ready:
+		return WaitingForSlot
+	}
+	return l.State
+}
+
 // Instance returns one instance.
 func (s *Scheduler) Instance(ctx context.Context, id string) (i *Instance, err error) {
 	err = s.view(ctx, func() error {
-		if i, err = s.instance(id); err == nil {
+		if i, err = s.visibleInstance(ctx, id); err == nil {
 			i = s.present(i)
 		}
 		return err
@@ -194,13 +200,15 @@ func (s *Scheduler) WaitForInstance(ctx context.Context, id string) (i *Instance
 	for {
 		var changed <-chan struct{}
 		if err := s.view(ctx, func() error {
-			if i, err = s.instance(id); err != nil {
+			if i, err = s.visibleInstance(ctx, id); err != nil {
 				return err
 			}
 			if i = s.present(i); i.State.ended() {
 				return nil
 			}
-			if failed := s.failedAncestor(i, map[slot]bool{}); failed != nil {
+			if failed := s.failedAncestor(i, map[slot]bool{}); failed != nil && !s.sees(ctx, failed.Workflow) {
+				i.Message = "an instance in a project where you have no role has failed"
+			} else if failed != nil {
 				i.Message = fmt.Sprintf("instance %s of %s has failed", failed.ID(), failed.Node)
 			} else if !s.config.Hold || s.jobs > 0 || i.RetryTime != nil {
 				changed = s.changed
@@ -276,12 +284,13 @@ func (s *Scheduler) Instances(ctx context.Context, f Filter, after string, limit
 	if err := s.view(ctx, func() error {
 		if f.Run == 0 || f.Workflow != "" {
 			workflows = []string{f.Workflow}
-			_, err := s.record(f.Workflow)
+			_, err := s.record(ctx, f.Workflow)
 			return err
 		}
-		r, err := s.loadRun(f.Run)
+		r, err := s.visibleRun(ctx, f.Run)
 		if err == nil {
-			workflows, first, last = r.Workflows, cmp.Or(first, &r.First), cmp.Or(last, &r.Last)
+			workflows = slices.DeleteFunc(slices.Clone(r.Workflows), func(name string) bool { return !s.sees(ctx, name) })
+			first, last = cmp.Or(first, &r.First), cmp.Or(last, &r.Last)
 		}
 		return err
 	}); err != nil {

@@ -245,6 +245,7 @@ func (s *Scheduler) block(parent slot, n int) {
 
 func (s *Scheduler) end(l *live, state State, message string) {
 	l.Message, l.RetryTime, l.EndTime = message, nil, new(s.config.Clock.Now())
+	s.ended[state]++
 	s.become(l, state)
 }
 

@@ -43,6 +43,8 @@ type record struct {
 	Name   string `json:"name"`
 	ID     int    `json:"id"`
 	Latest int    `json:"latest"`
+	// Project is that of the latest version.
+	Project string `json:"project"`
 	// NodeIDs has every name that a node has had, in lower case.
 	NodeIDs     map[string]int `json:"nodeIds"`
 	Production  deployment     `json:"production,omitzero"`
@@ -206,6 +208,9 @@ func (s *Scheduler) commit(writes []*write) error {
 
 func (w *write) apply(tx *store.Tx) error {
 	i := w.instance
+	if i == nil && w.removed {
+		return tx.Delete([]byte(w.key))
+	}
 	if i == nil {
 		return set(tx, w.key, w.value)
 	}

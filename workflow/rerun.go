@@ -3,7 +3,6 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,7 +25,7 @@ func (s *Scheduler) Rerun(ctx context.Context, id string, descendants bool) (*In
 			}
 		}
 		for _, l := range again {
-			if err := errors.Join(s.mayChange(ctx, l), s.mayRerun(l)); err != nil {
+			if err := cmp.Or(s.mayChange(ctx, l), s.mayRerun(l)); err != nil {
 				return err
 			}
 		}
@@ -40,7 +39,7 @@ func (s *Scheduler) Rerun(ctx context.Context, id string, descendants bool) (*In
 // RerunSpec returns the job that a rerun of an instance would submit at once, or why there would be none.
 func (s *Scheduler) RerunSpec(ctx context.Context, id string) (spec job.Spec, err error) {
 	err = s.view(ctx, func() error {
-		i, err := s.instance(id)
+		i, err := s.visibleInstance(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -70,7 +69,7 @@ func (s *Scheduler) Descendants(ctx context.Context, of *Instance) (descendants 
 	err = s.view(ctx, func() error {
 		found, err := s.withDescendants(s.wrap(of))
 		for _, l := range found {
-			if l.Slot != of.Slot {
+			if l.Slot != of.Slot && s.sees(ctx, l.Workflow) {
 				descendants = append(descendants, s.present(l.Instance))
 			}
 		}

@@ -202,7 +202,7 @@ func (s *Scheduler) Runs(ctx context.Context, workflow string, limit int) (runs 
 			}
 			r, err := s.loadRun(record.ID)
 			if err == nil {
-				runs = append(runs, r.progress())
+				runs = append(runs, s.progressSeen(ctx, r))
 			}
 			return err
 		})
@@ -212,9 +212,9 @@ func (s *Scheduler) Runs(ctx context.Context, workflow string, limit int) (runs 
 
 func (s *Scheduler) watchRun(ctx context.Context, id int) (progress *Run, changed <-chan struct{}, err error) {
 	err = s.view(ctx, func() error {
-		r, err := s.loadRun(id)
+		r, err := s.visibleRun(ctx, id)
 		if err == nil {
-			progress, changed = r.progress(), s.changed
+			progress, changed = s.progressSeen(ctx, r), s.changed
 		}
 		return err
 	})

@@ -96,6 +96,8 @@ type Scheduler struct {
 	stopAlarm func() bool
 	// changed is closed and replaced after each update.
 	changed chan struct{}
+	// ended counts the instances that have ended since Open.
+	ended map[State]int
 }
 
 // memory is all that load reads from the store.
@@ -118,7 +120,7 @@ func Open(config Config) (*Scheduler, error) {
 	}
 	s := &Scheduler{
 		config: config, opened: config.Clock.Now(), alerted: make(chan struct{}, 1),
-		stale: true, own: map[slot]bool{}, changed: make(chan struct{}), stopAlarm: func() bool { return false },
+		stale: true, own: map[slot]bool{}, ended: map[State]int{}, changed: make(chan struct{}), stopAlarm: func() bool { return false },
 	}
 	s.life, s.stop = context.WithCancel(access.With(context.Background(), access.Admin))
 	if err := s.update(func() error { return nil }); err != nil {
@@ -198,7 +200,7 @@ func (s *Scheduler) react(change func()) {
 
 // view reads memory.
 func (s *Scheduler) view(ctx context.Context, look func() error) error {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	if err := access.CheckAny(ctx, access.ReadMetadata); err != nil {
 		return err
 	}
 	s.mu.Lock()

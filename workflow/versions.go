@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +12,8 @@ import (
 
 	"headwater/catalog"
 	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/internal/store"
-	"headwater/internal/suggest"
 	"headwater/workflow/definition"
 )
 
@@ -48,24 +49,31 @@ func (s *Scheduler) Check(ctx context.Context, files definition.Files) (*Report,
 }
 
 func (s *Scheduler) check(ctx context.Context, files definition.Files) (report *Report, w *definition.Workflow, used definition.Files, err error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	if err := access.CheckAny(ctx, access.ReadMetadata); err != nil {
 		return nil, nil, nil, err
 	}
 	w, used, problems := definition.Load(files.ReadFile)
 	if report = (&Report{Workflow: w.Name}); problems.Err() == nil {
+		audit.About(ctx, w.Project, w.Name)
+		if err := access.Check(ctx, access.ReadMetadata, w.Project); err != nil {
+			return nil, nil, nil, err
+		}
 		snapshot := s.config.Store.Snapshot()
-		problems = append(problems, w.Analyze(catalog.Schemas{Reader: snapshot})...)
+		problems = append(problems, w.Analyze(catalog.Schemas{Reader: catalog.SeenBy(ctx, snapshot)})...)
 		snapshot.Close()
 		err = s.view(ctx, func() error {
 			if known := s.workflows[w.Name]; known != nil {
+				if !s.sees(ctx, w.Name) {
+					return fmt.Errorf("%w: the name %s belongs to a workflow of a project where you have no role", access.ErrDenied, w.Name)
+				}
 				report.Before = known.deployed
 				for _, n := range w.Nodes {
 					n.ID = known.NodeIDs[strings.ToLower(n.Name)]
 				}
 			}
 			graph := s.graphWith(w)
-			problems = append(problems, graph.Check(w.Name, s.graph)...)
-			report.After, report.Nodes, report.Changes = w, s.describeNodes(graph, w.Name), definition.Changes(report.Before, w)
+			problems = append(problems, graph.Check(w.Name, s.graph, access.SightOf(ctx))...)
+			report.After, report.Nodes, report.Changes = w, s.describeNodes(ctx, graph, w.Name), definition.Changes(report.Before, w)
 			return nil
 		})
 	}
@@ -97,6 +105,10 @@ func (s *Scheduler) Commit(ctx context.Context, files definition.Files, message 
 	// The report's nodes share w's, which are about to be given their ids.
 	return report, s.update(func() error {
 		if known := s.workflows[w.Name]; known != nil {
+			// A version that names another project would take the workflow from those who have it.
+			if err := cmp.Or(access.Check(ctx, access.Write, known.Project), access.Check(ctx, access.Write, known.project())); err != nil {
+				return err
+			}
 			latest, err := get[Version](s.config.Store, versionKey(versionPrefix, w.Name, known.Latest))
 			if err != nil || maps.Equal(latest.Digests, version.Digests) {
 				version.Number = known.Latest
@@ -127,6 +139,7 @@ func (s *Scheduler) addVersion(w *definition.Workflow, version *Version) {
 		s.homes[n.ID] = w.Name
 	}
 	known.Latest++
+	known.Project = w.Project
 	version.Number = known.Latest
 	s.saveCounters()
 	s.journal.put(versionKey(definitionPrefix, w.Name, version.Number), w)
@@ -173,7 +186,11 @@ func (s *Scheduler) file(digest string) ([]byte, error) {
 // Files returns what was committed as a version. It takes more than the right to read metadata, since
 // a webhook's address is often a secret.
 func (s *Scheduler) Files(ctx context.Context, version *Version) (files definition.Files, err error) {
-	if err := access.Check(ctx, access.Write, ""); err != nil {
+	w, err := s.definition(version.Workflow, version.Number)
+	if err != nil {
+		return nil, err
+	}
+	if err := access.Check(ctx, access.Write, w.Project); err != nil {
 		return nil, err
 	}
 	files = definition.Files{}
@@ -201,13 +218,6 @@ func (s *Scheduler) definition(workflow string, version int) (*definition.Workfl
 		return nil, fmt.Errorf("%w: version %d of %s", ErrNotFound, version, workflow)
 	}
 	return w, err
-}
-
-func (s *Scheduler) record(name string) (*record, error) {
-	if w := s.workflows[name]; w != nil {
-		return w, nil
-	}
-	return nil, notFound("workflow "+name, suggest.DidYouMean(name, maps.Keys(s.workflows)))
 }
 
 func notFound(what, hint string) error {

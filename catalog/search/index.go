@@ -56,6 +56,8 @@ type round struct {
 	wanted           bool
 	done             chan struct{}
 	err              error
+	// written counts the documents that the round found to differ.
+	written int
 }
 
 // New returns the index kept in dir.
@@ -106,6 +108,21 @@ func (x *Index) Rebuild(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	return x.Size()
+}
+
+// Reconcile compares every document with the source, mends those that differ, and returns how many did.
+func (x *Index) Reconcile(ctx context.Context) (int, error) {
+	if err := x.Wait(ctx); err != nil {
+		return 0, err
+	}
+	x.mu.Lock()
+	r := x.nextRound()
+	r.compare = true
+	x.mu.Unlock()
+	if err := x.Wait(ctx); err != nil {
+		return 0, err
+	}
+	return r.written, nil
 }
 
 // Size is the number of documents indexed so far.
@@ -204,7 +221,8 @@ func (x *Index) run(r *round) error {
 	if err != nil {
 		return err
 	}
-	if err := w.flush(); err != nil || w.written < compactAfter {
+	err = w.flush()
+	if r.written = w.written; err != nil || w.written < compactAfter {
 		return err
 	}
 	return x.compact()

@@ -29,6 +29,9 @@ const (
 	popularAge   = 10 * time.Second
 )
 
+// BuiltIn is the Project of a built-in function. No project can have this name.
+const BuiltIn = "(built in)"
+
 // Query asks for the documents of one kind that have all the words of Text and pass every filter.
 type Query struct {
 	Kind Kind
@@ -37,7 +40,9 @@ type Query struct {
 	Project, Owner string
 	// Among, unless nil, holds the only names that may be returned.
 	Among []string
-	Limit int
+	// Within, unless nil, holds the only projects. Built-in functions are in all.
+	Within []string
+	Limit  int
 }
 
 // Match says how a hit was found. Hits come in this order, and then by their reads.
@@ -197,6 +202,13 @@ func (q Query) filters() []query.Query {
 	}
 	if q.Owner != "" {
 		filters = append(filters, term(fieldOwner, fold(q.Owner)))
+	}
+	if q.Within != nil {
+		allowed := bleve.NewDisjunctionQuery(term(fieldProject, BuiltIn))
+		for _, project := range q.Within {
+			allowed.AddQuery(term(fieldProject, fold(project)))
+		}
+		filters = append(filters, allowed)
 	}
 	if q.Among != nil {
 		filters = append(filters, named(q.Kind, q.Among))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -65,7 +66,8 @@ func (c *client) printAnnotations(t api.AnnotatedTable) error {
 	}
 	for _, inherited := range t.InheritedTags {
 		a := byColumn[inherited.Column]
-		a.Tags = append(slices.Clip(a.Tags), fmt.Sprintf("%s (from %s.%s)", inherited.Tag, inherited.OriginTable, inherited.OriginColumn))
+		origin := cmp.Or(strings.Trim(inherited.OriginTable+"."+inherited.OriginColumn, "."), "another project")
+		a.Tags = append(slices.Clip(a.Tags), fmt.Sprintf("%s (from %s)", inherited.Tag, origin))
 		byColumn[inherited.Column] = a
 	}
 	var rows [][]string

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"strings"
+	"sync"
 	"testing"
 
 	gqlclient "github.com/99designs/gqlgen/client"
@@ -13,22 +14,30 @@ import (
 	"headwater/server"
 )
 
-func startTestServer(t *testing.T) *runningServer {
+func startTestServer(t *testing.T, flags ...string) *runningServer {
+	t.Helper()
+	running, _ := serveFolder(t, t.TempDir(), flags...)
+	return running
+}
+
+// serveFolder returns a server that stops at the test's end, or when stop is called.
+func serveFolder(t *testing.T, dir string, flags ...string) (_ *runningServer, stop func()) {
 	t.Helper()
 	config := newSettings()
-	if err := config.flags.Set("listen", "127.0.0.1:0"); err != nil {
+	if err := config.flags.Parse(append([]string{"--listen", "127.0.0.1:0"}, flags...)); err != nil {
 		t.Fatal(err)
 	}
-	running, err := startServer(t.TempDir(), config)
+	running, err := startServer(dir, config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() {
+	stop = sync.OnceFunc(func() {
 		if err := running.close(); err != nil {
 			t.Error(err)
 		}
 	})
-	return running
+	t.Cleanup(stop)
+	return running, stop
 }
 
 // fetch returns the status and body of one call. headers alternate names and values.

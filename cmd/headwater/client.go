@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -70,27 +70,51 @@ func newClient(cmd *cobra.Command, base, token string) *client {
 // connect uses HEADWATER_SERVER, or else the server that holds the data folder, or else opens the folder.
 func connect(cmd *cobra.Command, config *settings) (c *client, disconnect func() error, err error) {
 	dir := dataFolder(cmd)
-	if address := os.Getenv("HEADWATER_SERVER"); address != "" {
-		if !strings.Contains(address, "://") {
-			address = "http://" + address
-		}
-		// The folder's token is not sent to a server that may be another's.
-		return newClient(cmd, address, strings.TrimSpace(os.Getenv("HEADWATER_TOKEN"))), func() error { return nil }, nil
+	if c := namedServer(cmd); c != nil {
+		return c, func() error { return nil }, nil
 	}
 	for deadline := time.Now().Add(folderWait); time.Now().Before(deadline) && cmd.Context().Err() == nil; time.Sleep(50 * time.Millisecond) {
 		if c, disconnect, err = openFolder(cmd, dir, config); !errors.Is(err, store.ErrLocked) {
 			return c, disconnect, err
 		}
-		address, err := readAddress(dir)
-		if err != nil {
-			return nil, nil, err
-		}
-		if address != "" {
-			token, err := readToken(dir)
-			return newClient(cmd, address, token), func() error { return nil }, err
+		if c, err := folderServer(cmd); c != nil || err != nil {
+			return c, func() error { return nil }, err
 		}
 	}
 	return nil, nil, fmt.Errorf("the data folder %s is in use by another command; run `headwater serve` to share it", dir)
+}
+
+// inspect is connect for a command that must find the data folder as it is, and not make a new one.
+func inspect(cmd *cobra.Command) (c *client, disconnect func() error, err error) {
+	if _, err := os.Stat(filepath.Join(dataFolder(cmd), "metadata")); err != nil && namedServer(cmd) == nil {
+		return nil, nil, fmt.Errorf("%s is no data folder of Headwater; name one with --data, or a server with HEADWATER_SERVER", dataFolder(cmd))
+	}
+	config := newSettings()
+	config.inspecting = true
+	return connect(cmd, config)
+}
+
+// namedServer returns nil unless HEADWATER_SERVER is set.
+func namedServer(cmd *cobra.Command) *client {
+	address := os.Getenv("HEADWATER_SERVER")
+	if address == "" {
+		return nil
+	}
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	// The folder's token is not sent to a server that may be another's.
+	return newClient(cmd, address, strings.TrimSpace(os.Getenv("HEADWATER_TOKEN")))
+}
+
+// folderServer returns nil unless the data folder has the address of a server.
+func folderServer(cmd *cobra.Command) (*client, error) {
+	address, err := readAddress(dataFolder(cmd))
+	if address == "" {
+		return nil, err
+	}
+	token, err := readToken(dataFolder(cmd))
+	return newClient(cmd, address, token), err
 }
 
 func openFolder(cmd *cobra.Command, dir string, config *settings) (*client, func() error, error) {
@@ -99,11 +123,11 @@ func openFolder(cmd *cobra.Command, dir string, config *settings) (*client, func
 	if err != nil {
 		return nil, nil, err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	sockets, err := listenLocally()
 	if err != nil {
 		return nil, nil, errors.Join(err, s.close())
 	}
-	c := newClient(cmd, s.serve(listener, nil).local.String(), s.token)
+	c := newClient(cmd, s.serve(sockets, nil).local.String(), s.token)
 	c.embedded = true
 	return c, s.close, nil
 }

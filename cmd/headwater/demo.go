@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -33,9 +34,14 @@ func newDemoCommand() *cobra.Command {
 			"diagram into the data folder, and then serves. Running it again replaces those days.",
 		Args: cobra.NoArgs,
 	}
+	// A line for each job would bury what the demo has to say.
+	config.logs.level, config.flags.Lookup("log-level").DefValue = logLevel(slog.LevelWarn), "warn"
 	cmd.Flags().AddFlagSet(config.flags)
 	noServe := cmd.Flags().Bool("no-serve", false, "exit once the diagram is written")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := config.startLog(); err != nil {
+			return err
+		}
 		if *noServe {
 			c, disconnect, err := connect(cmd, config)
 			if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 
@@ -24,6 +25,11 @@ func outputFormat(flag, path string) (tabular.Format, error) {
 // download saves and closes the body of response. The file appears only once it is whole, gzipped
 // if its name ends in .gz. A path of "-" is standard output.
 func (c *client) download(response *http.Response, path string) error {
+	return c.save(response, path, 0o666)
+}
+
+// save is download for a file with a mode.
+func (c *client) save(response *http.Response, path string, mode fs.FileMode) error {
 	defer response.Body.Close()
 	info, err := os.Stat(path)
 	target := path + ".part"
@@ -33,7 +39,7 @@ func (c *client) download(response *http.Response, path string) error {
 	case err == nil && !info.Mode().IsRegular():
 		target = path // a pipe or a device, which must not be replaced
 	}
-	file, err := os.Create(target)
+	file, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
 		return err
 	}
@@ -45,6 +51,9 @@ func (c *client) download(response *http.Response, path string) error {
 		err = errors.Join(copyDownload(zipper, body), zipper.Close())
 	} else {
 		err = copyDownload(file, body)
+	}
+	if err == nil && target != path {
+		err = file.Sync()
 	}
 	switch err = errors.Join(err, file.Close()); {
 	case target == path:

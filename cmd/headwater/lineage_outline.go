@@ -12,8 +12,8 @@ import (
 	"headwater/lineage/report"
 )
 
-// A tree prints a graph from one node. A node that is met twice is opened where it is nearest.
-type tree struct {
+// An outline prints a graph from one node. A node that is met twice is opened where it is nearest.
+type outline struct {
 	// branches holds each node's edges, for each direction.
 	branches map[lineage.Direction]map[string][]branch
 	// marks follow a node's name. counts, where known, says how many neighbours it has in all.
@@ -23,15 +23,15 @@ type tree struct {
 
 type branch struct{ node, note string }
 
-func newTree() *tree {
-	return &tree{
+func newOutline() *outline {
+	return &outline{
 		branches: map[lineage.Direction]map[string][]branch{lineage.Upstream: {}, lineage.Downstream: {}},
 		counts:   map[lineage.Direction]map[string]int{lineage.Upstream: {}, lineage.Downstream: {}},
 		marks:    map[string]string{},
 	}
 }
 
-func (t *tree) add(source, target string, notes, via []string) {
+func (t *outline) add(source, target string, notes, via []string) {
 	if len(via) > 0 {
 		notes = append(notes, "via "+excerpt(strings.Join(via, ", "), 60))
 	}
@@ -40,7 +40,7 @@ func (t *tree) add(source, target string, notes, via []string) {
 	t.branches[lineage.Downstream][source] = append(t.branches[lineage.Downstream][source], branch{target, note})
 }
 
-func (t *tree) print(out io.Writer, root string, q lineage.Query) error {
+func (t *outline) print(out io.Writer, root string, q lineage.Query) error {
 	var text strings.Builder
 	text.WriteString(printable(root) + t.marks[root] + "\n")
 	for _, direction := range []lineage.Direction{lineage.Upstream, lineage.Downstream} {
@@ -48,7 +48,7 @@ func (t *tree) print(out io.Writer, root string, q lineage.Query) error {
 			continue
 		}
 		// Printing prunes the branches, so each root has its own copy.
-		t := &tree{branches: map[lineage.Direction]map[string][]branch{direction: maps.Clone(t.branches[direction])}, marks: t.marks, counts: t.counts}
+		t := &outline{branches: map[lineage.Direction]map[string][]branch{direction: maps.Clone(t.branches[direction])}, marks: t.marks, counts: t.counts}
 		branches := t.branches[direction]
 		parents, hops := map[string]string{root: ""}, map[string]int{}
 		for queue := []string{root}; len(queue) > 0; queue = queue[1:] {
@@ -73,7 +73,7 @@ func (t *tree) print(out io.Writer, root string, q lineage.Query) error {
 }
 
 // hidden says how many of a node's neighbours the graph leaves out.
-func (t *tree) hidden(direction lineage.Direction, node string) string {
+func (t *outline) hidden(direction lineage.Direction, node string) string {
 	hidden := t.counts[direction][node]
 	for _, b := range t.branches[direction][node] {
 		if b.node != node {
@@ -86,7 +86,7 @@ func (t *tree) hidden(direction lineage.Direction, node string) string {
 	return fmt.Sprintf(" (+%d not shown)", hidden)
 }
 
-func (t *tree) write(text *strings.Builder, direction lineage.Direction, parents map[string]string, node, indent string) {
+func (t *outline) write(text *strings.Builder, direction lineage.Direction, parents map[string]string, node, indent string) {
 	branches := t.branches[direction][node]
 	opened := map[string]bool{}
 	for i, b := range branches {
@@ -125,7 +125,7 @@ func (c *client) printTree(ctx context.Context, flags walkFlags, defaults lineag
 	if err != nil {
 		return err
 	}
-	g, t := answer.Lineage, newTree()
+	g, t := answer.Lineage, newOutline()
 	for _, node := range g.Tables {
 		t.counts[lineage.Upstream][node.Name], t.counts[lineage.Downstream][node.Name] = node.UpstreamCount, node.DownstreamCount
 		if len(node.Folded) > 0 {
@@ -165,7 +165,7 @@ func (c *client) printColumnTrees(ctx context.Context, q lineage.ColumnQuery) er
 	if err != nil {
 		return err
 	}
-	g, t := answer.ColumnLineage, newTree()
+	g, t := answer.ColumnLineage, newOutline()
 	for _, e := range g.Edges {
 		note := strings.ToLower(string(e.Kind))
 		if e.Influence {

@@ -93,7 +93,7 @@ func (c *client) printPartitionTrees(g api.PartitionGraph, q lineage.Query) erro
 	if err != nil {
 		return err
 	}
-	t := newTree()
+	t := newOutline()
 	for _, n := range g.Nodes {
 		var marks []string
 		if n.Unknown {

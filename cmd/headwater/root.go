@@ -18,15 +18,22 @@ func newRootCommand() *cobra.Command {
 		Version:       version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
+
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return applyConfigFile(cmd) },
 	}
-	root.PersistentFlags().String("data", cmp.Or(os.Getenv("HEADWATER_DATA"), "headwater-data"), "the data `folder` (HEADWATER_DATA)")
+	root.PersistentFlags().String("data", "headwater-data", "the data `folder` (HEADWATER_DATA)")
+	root.PersistentFlags().String("config", "", "a YAML `file` of settings (HEADWATER_CONFIG)")
 	root.AddCommand(
 		newServeCommand(),
 		newDemoCommand(),
 		newSQLCommand(),
 		newVersionCommand(),
 		newSearchCommand(),
+		newUserCommand(),
 		newKeyCommand(),
+		newAuditCommand(),
+		newBackupCommand(),
+		newRestoreCommand(),
 		newTagCommand(),
 		newGlossaryCommand(),
 		newShellCommand(),
@@ -80,6 +87,7 @@ func newRootCommand() *cobra.Command {
 			newLineageParseCommand(),
 		),
 	)
+	addCompletions(root)
 	return root
 }
 
@@ -100,7 +108,16 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return parent
 }
 
-func dataFolder(cmd *cobra.Command) string { return cmd.Flag("data").Value.String() }
+func dataFolder(cmd *cobra.Command) string { return rootSetting(cmd, "data") }
+
+// rootSetting returns a flag that all commands have, or else its environment variable.
+func rootSetting(cmd *cobra.Command, name string) string {
+	flag := cmd.Root().PersistentFlags().Lookup(name)
+	if flag.Changed {
+		return flag.Value.String()
+	}
+	return cmp.Or(os.Getenv(environmentName(name)), flag.DefValue)
+}
 
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{

@@ -2,7 +2,9 @@ package main
 
 import (
 	"flag"
+	"log/slog"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected files in the scripts")
 
 func TestMain(m *testing.M) {
+	slog.SetLogLoggerLevel(slog.LevelError)
 	testscript.Main(m, map[string]func(){"headwater": main})
 }
 
@@ -21,7 +24,7 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"await-server": awaitServer},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"await-server": awaitServer, "capture": capture},
 	})
 }
 
@@ -38,4 +41,13 @@ func awaitServer(ts *testscript.TestScript, _ bool, _ []string) {
 		}
 	}
 	ts.Fatalf("the server did not start")
+}
+
+// capture NAME PATTERN sets a variable to the pattern's group in the last command's output.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("the output has no %s", args[1])
+	}
+	ts.Setenv(args[0], match[1])
 }

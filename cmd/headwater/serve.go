@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,6 +21,7 @@ import (
 
 const (
 	headerTimeout = 30 * time.Second
+	idleTimeout   = 5 * time.Minute
 	shutdownGrace = 5 * time.Second
 )
 
@@ -31,6 +32,9 @@ func newServeCommand() *cobra.Command {
 		Short: "Run the service: the job queue, the API and the console",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := config.startLog(); err != nil {
+				return err
+			}
 			running, err := startServer(dataFolder(cmd), config)
 			if err != nil {
 				return err
@@ -47,6 +51,7 @@ type runningServer struct {
 	*service
 	// local is where this machine reaches it; public, where users do.
 	local, public url.URL
+	http          *http.Server
 	failed        chan error
 }
 
@@ -60,24 +65,24 @@ func startServer(dir string, config *settings) (*runningServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", config.listen)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		if holder, _ := readAddress(dir); holder == "http://"+config.listen {
-			return nil, folderInUse(dir)
-		}
-		return nil, fmt.Errorf("the address %s is already in use; stop what listens there, or choose another port with --listen", config.listen)
+	if err := config.checkSandbox(dir); err != nil {
+		return nil, err
 	}
+	sockets, err := listen(dir, config)
 	if err != nil {
-		return nil, fmt.Errorf("--listen: %w", err)
+		return nil, err
 	}
 	s, err := openService(dir, config)
 	if errors.Is(err, store.ErrLocked) {
 		err = folderInUse(dir)
 	}
 	if err != nil {
-		return nil, errors.Join(err, listener.Close())
+		return nil, errors.Join(err, sockets.close())
 	}
-	running := s.serve(listener, publicURL)
+	running := s.serve(sockets, publicURL)
+	if running.public.Scheme == "http" && !sockets.plain.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		slog.Warn("tokens and rows cross the network unencrypted; use --tls-cert and --tls-key, or a TLS proxy")
+	}
 	s.onClose(func() error { return forgetAddress(s.dir) })
 	if err := announceAddress(s.dir, running.local.String()); err != nil {
 		return nil, errors.Join(err, s.close())
@@ -93,19 +98,30 @@ func folderInUse(dir string) error {
 	return fmt.Errorf("the data folder %s is in use by %s; stop it, or choose another folder with --data", dir, holder)
 }
 
-func (s *service) serve(listener net.Listener, publicURL *url.URL) *runningServer {
-	running := &runningServer{service: s, local: localURL(listener.Addr().(*net.TCPAddr)), failed: make(chan error, 1)}
-	if running.public = running.local; publicURL != nil {
+func (s *service) serve(sockets listeners, publicURL *url.URL) *runningServer {
+	running := &runningServer{service: s, local: localURL("http", sockets.plain), failed: make(chan error, 2)}
+	switch running.public = running.local; {
+	case publicURL != nil:
 		running.public = *publicURL
+	case sockets.secure != nil:
+		running.public = localURL("https", sockets.secure)
 	}
 
 	requests, endRequests := context.WithCancel(context.Background())
-	httpServer := &http.Server{
-		Handler:           server.New(server.Config{Services: &s.Services, Console: web.Handler(), PublicURL: publicURL}),
+	running.http = &http.Server{
+		Handler: server.New(server.Config{
+			Services: &s.Services, Console: web.Handler(), PublicURL: publicURL, Metrics: s.metrics, MaxUpload: int64(s.settings.maxUpload),
+		}),
 		ReadHeaderTimeout: headerTimeout,
+		IdleTimeout:       idleTimeout,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelInfo),
 		BaseContext:       func(net.Listener) context.Context { return requests },
 	}
-	go func() { running.failed <- httpServer.Serve(listener) }()
+	for _, socket := range []net.Listener{sockets.plain, sockets.secure} {
+		if socket != nil {
+			go func() { running.failed <- running.http.Serve(socket) }()
+		}
+	}
 	s.address = running.local.String()
 	close(s.listening)
 	s.onClose(func() error {
@@ -113,8 +129,8 @@ func (s *service) serve(listener net.Listener, publicURL *url.URL) *runningServe
 		endRequests()
 		ctx, stop := context.WithTimeout(context.Background(), shutdownGrace)
 		defer stop()
-		if httpServer.Shutdown(ctx) != nil {
-			return httpServer.Close()
+		if running.http.Shutdown(ctx) != nil {
+			return running.http.Close()
 		}
 		return nil
 	})
@@ -132,19 +148,22 @@ func parsePublicURL(text string) (*url.URL, error) {
 	return &url.URL{Scheme: parsed.Scheme, Host: parsed.Host}, nil
 }
 
-func localURL(address *net.TCPAddr) url.URL {
+func localURL(scheme string, socket net.Listener) url.URL {
+	address := socket.Addr().(*net.TCPAddr)
 	host := address.IP.String()
 	if address.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return url.URL{Scheme: "http", Host: net.JoinHostPort(host, strconv.Itoa(address.Port))}
+	return url.URL{Scheme: scheme, Host: net.JoinHostPort(host, strconv.Itoa(address.Port))}
 }
 
 func (r *runningServer) serveUntilDone(ctx context.Context, out io.Writer) error {
 	fmt.Fprintf(out, "Headwater %s is serving %s at %s\nSign in: %s\n",
 		version, r.dir, r.public.String(), server.SignInLink(r.public, r.Credentials))
+	slog.Info("serving", "version", version, "data", r.dir, "url", r.public.String())
 	select {
 	case <-ctx.Done():
+		r.finishWork()
 		return nil
 	case err := <-r.failed:
 		return err

@@ -9,16 +9,18 @@ import (
 	"time"
 
 	"headwater/annotations"
+	"headwater/backup"
 	"headwater/catalog"
 	"headwater/discovery"
 	"headwater/engine"
 	"headwater/engine/job"
 	"headwater/engine/warehouse"
 	"headwater/graph"
-	"headwater/internal/access"
+	"headwater/internal/secret"
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/lineage/diagram"
+	"headwater/server/metrics"
 	"headwater/tasks_history"
 )
 
@@ -30,6 +32,8 @@ type service struct {
 	token     string
 	closers   []func() error
 	warehouse *warehouse.Warehouse
+	secrets   *secret.Sealer
+	metrics   *metrics.Metrics
 	// address is where this machine reaches the server, once listening is closed.
 	address   string
 	listening chan struct{}
@@ -56,6 +60,9 @@ func (s *service) open() (err error) {
 	if s.Zone, err = time.LoadLocation(s.settings.timeZone); err != nil {
 		return fmt.Errorf("--time-zone: %w; use an IANA name, such as Asia/Shanghai or UTC", err)
 	}
+	if err := backup.CheckFinished(s.dir); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return fmt.Errorf("make the data folder: %w", err)
 	}
@@ -68,19 +75,15 @@ func (s *service) open() (err error) {
 	if err := forgetAddress(s.dir); err != nil {
 		return err
 	}
-	if s.token, err = ensureToken(s.dir); err != nil {
+	if err := s.openAccess(); err != nil {
 		return err
 	}
-	if s.Users, err = access.OpenUsers(metadata, time.Now); err != nil {
-		return err
-	}
-	s.Credentials, s.Keys = access.NewCredentials(s.token, s.Users), access.NewKeys(s.Users)
 	history, err := tasks_history.Open(metadata)
 	if err != nil {
 		return err
 	}
 	index := s.settings.lineage
-	index.Catalog, index.Zone, index.Retention = s.Catalog, s.Zone, time.Duration(s.settings.historyDays)*24*time.Hour
+	index.Catalog, index.Zone = s.Catalog, s.Zone
 	s.Diagrams = &diagram.Renderer{}
 	s.onClose(func() error { s.Diagrams.Close(); return nil })
 	if s.Lineage, err = lineage.Open(metadata, history, index); err != nil {
@@ -102,6 +105,11 @@ func (s *service) open() (err error) {
 
 	queue := s.settings.engine
 	queue.Dir, queue.Users, queue.HasSpark = s.dir, s.Users, s.settings.storage.sparkURL != ""
+	s.metrics = metrics.New()
+	queue.Ended = func(j job.Job) {
+		s.metrics.JobEnded(j)
+		logJob(j)
+	}
 	queue.Runners = map[job.Kind]job.Runner{job.SQL: s.SQL, job.Shell: s.shellRunner(), job.Sync: s.Syncs}
 	if err := s.lendCredentials(queue.Runners); err != nil {
 		return err
@@ -116,7 +124,12 @@ func (s *service) open() (err error) {
 	if err := s.openScheduler(); err != nil {
 		return err
 	}
-	return s.openImpact()
+	if err := s.openImpact(); err != nil {
+		return err
+	}
+	s.openBackups()
+	s.startRetention()
+	return nil
 }
 
 // onClose has closer run by close, before those of the parts that were opened earlier.

@@ -29,6 +29,11 @@ func (s *service) openUserCode() (err error) {
 	if s.Resources, err = resource.Open(filepath.Join(s.dir, "resources"), s.Store, s.Catalog); err != nil {
 		return err
 	}
+	if s.settings.code.Limits.Sandbox == nil {
+		if err := s.settings.confineCode(s.dir); err != nil {
+			return err
+		}
+	}
 	code := s.settings.code
 	code.Dir = filepath.Join(s.dir, "workers")
 	if s.Workers, err = udf.NewPool(code); err != nil {

@@ -11,7 +11,6 @@ import (
 	"headwater/engine/duckdb"
 	"headwater/engine/sqljob"
 	"headwater/engine/warehouse"
-	"headwater/internal/secret"
 )
 
 // openWarehouse opens the tables' files and what runs SQL on them.
@@ -23,7 +22,7 @@ func (s *service) openWarehouse() error {
 		return err
 	}
 	s.onClose(pool.Close)
-	config := warehouse.Config{Store: s.Store, Catalog: s.Catalog, Lineage: s.Lineage, Engine: pool, Zone: s.Zone, Now: time.Now}
+	config := warehouse.Config{Store: s.Store, Catalog: s.Catalog, Lineage: s.Lineage, Engine: pool, Zone: s.Zone, Now: time.Now, HoldExpiry: s.settings.inspecting}
 	if err := s.settings.storage.apply(&config, s.dir); err != nil {
 		return err
 	}
@@ -37,9 +36,7 @@ func (s *service) openWarehouse() error {
 		return err
 	}
 	s.SQL = sqljob.New(w, s.Resources, s.Workers, filepath.Join(s.dir, "transfers"))
-	if s.SQL.Secrets, err = secret.Open(s.dir); err != nil {
-		return err
-	}
+	s.SQL.Secrets = s.secrets
 	return nil
 }
 

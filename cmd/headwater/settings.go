@@ -11,19 +11,26 @@ import (
 
 	"headwater/engine"
 	"headwater/engine/duckdb"
+	"headwater/engine/sandbox"
 	"headwater/engine/tunnel"
 	"headwater/engine/udf"
 	"headwater/ingest/openlineage"
 	"headwater/lineage"
 	"headwater/lineage/fold"
+	"headwater/server"
 )
 
 // settings are the service's. Each is a flag of `serve`, and an environment variable that also
 // applies when a command opens the data folder itself.
 type settings struct {
-	flags *pflag.FlagSet
+	flags           *pflag.FlagSet
+	environmentRead bool
 
 	listen      string
+	tls         tlsSettings
+	logs        logSettings
+	sandbox     sandbox.Config
+	auditDays   uint16
 	publicURL   string
 	lineage     lineage.Config
 	historyDays uint16
@@ -33,7 +40,11 @@ type settings struct {
 	storage     storageSettings
 	code        udf.Config
 
-	tunnelLifetime time.Duration
+	tunnelLifetime, shutdownTimeout time.Duration
+
+	maxUpload byteSize
+	// inspecting opens the folder only to read it: no data expires, and no old record is removed.
+	inspecting bool
 
 	openLineageURL, openLineageNamespace string
 }
@@ -43,6 +54,11 @@ func newSettings() *settings {
 	s := &settings{flags: f}
 	f.StringVar(&s.listen, "listen", "127.0.0.1:8470", "the `address` to serve on")
 	f.StringVar(&s.publicURL, "public-url", "", "the `URL` at which users reach the server, for links, when a proxy stands before it")
+	s.tls.addFlags(f)
+	s.logs.addFlags(f)
+	f.DurationVar(&s.shutdownTimeout, "shutdown-timeout", defaultShutdownTimeout, "how long running jobs may take to finish when the server is told to stop")
+	s.maxUpload = server.DefaultMaxUpload
+	f.Var(&s.maxUpload, "max-upload", "the largest file of rows or history that one request may send, a `size`; 0 is no limit")
 	f.StringVar(&s.timeZone, "time-zone", "Asia/Shanghai", "the `zone` in which times without one are read")
 	f.IntVar(&s.engine.Concurrency, "jobs", engine.DefaultConcurrency, "how many jobs run at once")
 	f.DurationVar(&s.engine.Timeout, "job-timeout", engine.DefaultTimeout, "how long a job may run, unless it states its own timeout")
@@ -54,26 +70,32 @@ func newSettings() *settings {
 	f.DurationVar(&s.tunnelLifetime, "tunnel-lifetime", tunnel.DefaultLifetime, "how long an upload or download of the tunnel lasts from its start")
 	f.StringVar(&s.openLineageURL, "openlineage-url", "", "the `URL` of an OpenLineage consumer, to which tasks that run here are sent")
 	f.StringVar(&s.openLineageNamespace, "openlineage-namespace", openlineage.DefaultNamespace, "the OpenLineage `namespace` of the warehouse's tables")
-	f.Uint16Var(&s.historyDays, "history-days", 0, "remove tasks older than this many `days`, unless their data is still there; 0 keeps all")
+	f.Uint16Var(&s.historyDays, "history-days", 0, "remove tasks, jobs and instances older than this many `days`, unless their data is still there; 0 keeps all")
+	f.Uint16Var(&s.auditDays, "audit-days", 0, "remove entries of the audit log older than this many `days`; 0 keeps all")
 	f.StringVar(&s.lineage.Temporary, "temporary-tables", fold.DefaultTemporary, "the regular `expression` that finds temporary tables by name, for folding")
 	f.StringVar(&s.lineage.Dated, "dated-tables", fold.DefaultDated, "the regular `expression` that finds the date in a table's name, for folding")
 	s.addCodeFlags(f)
+	s.addSandboxFlags(f)
 	f.StringVar(&s.code.Runtimes.SparkPython, "spark-python", "", "a Python 3 `interpreter` that has pyodps on Spark's executors, if they lack the server's own")
 	s.storage.addFlags(f)
-	f.VisitAll(func(flag *pflag.Flag) { flag.Usage += " (" + environmentName(flag) + ")" })
+	f.VisitAll(func(flag *pflag.Flag) { flag.Usage += " (" + environmentName(flag.Name) + ")" })
 	return s
 }
 
-func environmentName(flag *pflag.Flag) string {
-	return "HEADWATER_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+func environmentName(flag string) string {
+	return "HEADWATER_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
 // readEnvironment fills in the settings that no flag has set.
 func (s *settings) readEnvironment() (err error) {
+	if s.environmentRead { // a list would get its items twice
+		return nil
+	}
+	s.environmentRead = true
 	s.flags.VisitAll(func(flag *pflag.Flag) {
-		if value := os.Getenv(environmentName(flag)); value != "" && !flag.Changed {
+		if value := os.Getenv(environmentName(flag.Name)); value != "" && !flag.Changed {
 			if setErr := flag.Value.Set(value); setErr != nil {
-				err = errors.Join(err, fmt.Errorf("%s: %w", environmentName(flag), setErr))
+				err = errors.Join(err, fmt.Errorf("%s: %w", environmentName(flag.Name), setErr))
 			}
 		}
 	})

@@ -48,11 +48,13 @@ func sourceAction(use, short string, run func(ctx context.Context, c *client, na
 func newSourceSetCommand() *cobra.Command {
 	var mysql, s3, folder, database, bucket, region, user, tls string
 	var withSecret bool
+	var projects []string
 	cmd := sourceAction("set NAME (--mysql HOST:PORT | --s3 ENDPOINT | --folder PATH)", "Add or replace a data source",
 		func(ctx context.Context, c *client, name string, env api.Environment) (err error) {
 			input := api.DataSourceInput{
 				Name: name, Environment: env, Kind: api.DataSourceKindMysql, Address: mysql,
 				Database: optional(database), Bucket: optional(bucket), Region: optional(region), User: optional(user), Tls: optional(tls),
+				Projects: projects,
 			}
 			if s3 != "" {
 				input.Kind, input.Address = api.DataSourceKindS3, s3
@@ -86,6 +88,7 @@ func newSourceSetCommand() *cobra.Command {
 	f.StringVar(&region, "region", "", "the bucket's region, if the endpoint does not show it")
 	f.StringVar(&user, "user", "", "MySQL's user, or the id of an access key")
 	f.StringVar(&tls, "tls", "", "for MySQL: off, preferred (the default), required, or verified, which checks the certificate")
+	f.StringSliceVar(&projects, "project", nil, "the `projects` whose developers may use it; a developer of all projects always may")
 	f.BoolVar(&withSecret, "secret-stdin", false, "read the password or secret key from standard input; a terminal asks for it")
 	cmd.MarkFlagsOneRequired("mysql", "s3", "folder")
 	cmd.MarkFlagsMutuallyExclusive("mysql", "s3", "folder")
@@ -125,7 +128,7 @@ func (c *client) printSources(data any, sources ...api.DataSourceSummary) error 
 		if s.HasSecret {
 			secret = "stored"
 		}
-		rows = append(rows, []string{s.Name, strings.ToLower(string(s.Environment)), string(s.Kind), s.Address, s.Database + s.Bucket, s.User, secret})
+		rows = append(rows, []string{s.Name, strings.ToLower(string(s.Environment)), string(s.Kind), s.Address, s.Database + s.Bucket, s.User, secret, strings.Join(s.Projects, " ")})
 	}
-	return c.print(data, []string{"name", "environment", "kind", "address", "database or bucket", "user", "secret"}, rows)
+	return c.print(data, []string{"name", "environment", "kind", "address", "database or bucket", "user", "secret", "open to"}, rows)
 }

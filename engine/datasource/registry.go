@@ -90,6 +90,10 @@ func (r *Registry) Put(ctx context.Context, source Source, secret *string) (*Sou
 			return nil, err
 		}
 	}
+	source.Projects = slices.Clone(source.Projects)
+	for i, project := range source.Projects {
+		source.Projects[i] = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(project)), access.DevelopmentSuffix)
+	}
 	stored := record{Source: source}
 	err := r.store.Commit(ctx, func(tx *store.Tx) error {
 		before, err := read(tx, source.Name, source.Environment)
@@ -145,15 +149,19 @@ func (r *Registry) Remove(ctx context.Context, name string, environment Environm
 	})
 }
 
-// List returns the data sources in order of name.
+// List returns the data sources that are open to a project whose rows the caller reads, in order of name.
 func (r *Registry) List(ctx context.Context) (sources []*Source, err error) {
-	if err := access.Check(ctx, access.ReadRows, ""); err != nil {
+	if err := access.CheckAny(ctx, access.ReadMetadata); err != nil {
 		return nil, err
 	}
+	scope := access.Projects(ctx, access.ReadRows)
 	err = r.store.View(func(now store.Reader) error {
 		all, err := readAll(now)
 		for _, stored := range all {
-			sources = append(sources, &stored.Source)
+			if scope.All() || slices.ContainsFunc(stored.Projects, scope.Has) {
+				stored.Projects = slices.DeleteFunc(stored.Projects, func(project string) bool { return !scope.Has(project) })
+				sources = append(sources, &stored.Source)
+			}
 		}
 		return err
 	})

@@ -63,8 +63,10 @@ func TestASecretIsWriteOnly(t *testing.T) {
 
 	guest := access.With(ctx, access.Principal{Name: "admin", ReadOnly: true})
 	_, putErr := r.Put(guest, shop, new(""))
-	_, listErr := r.List(guest)
-	for _, err := range []error{putErr, listErr, r.Remove(guest, "shop", Production)} {
+	if listed := must(r.List(guest)); len(listed) > 0 {
+		t.Errorf("a signed link sees %v", listed)
+	}
+	for _, err := range []error{putErr, r.Remove(guest, "shop", Production)} {
 		if !errors.Is(err, access.ErrDenied) {
 			t.Errorf("a signed link got %v", err)
 		}

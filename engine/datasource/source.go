@@ -3,6 +3,7 @@ package datasource
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 
+	"headwater/internal/access"
 	"headwater/internal/objectstore"
 )
 
@@ -71,6 +73,22 @@ type Source struct {
 	TLS        string    `json:"tls,omitempty"`
 	HasSecret  bool      `json:"hasSecret,omitempty"`
 	UpdateTime time.Time `json:"updateTime"`
+	// Projects are those whose developers may use it. A developer of all projects always may.
+	Projects []string `json:"projects,omitempty"`
+}
+
+// CheckUse says whether the caller may use the source from a project. One that a definition spells
+// out has no name. It can reach any address from the server, so it needs the right to run code.
+func (s Source) CheckUse(ctx context.Context, project string) error {
+	switch {
+	case s.Name == "":
+		if err := access.Check(ctx, access.RunCode, project); err != nil {
+			return fmt.Errorf("a sync that spells out its server can reach any address, so use a data source: %w", err)
+		}
+	case !slices.Contains(s.Projects, strings.TrimSuffix(project, access.DevelopmentSuffix)) && access.Check(ctx, access.Write, "") != nil:
+		return fmt.Errorf("%w: the data source %s is not open to project %s; an admin can set it with --project", access.ErrDenied, s.Name, project)
+	}
+	return nil
 }
 
 // Login is a Source with its secret. It is for connecting, and must not be printed.

@@ -3,6 +3,7 @@ package datasync
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"compress/bzip2"
 	"context"
 	"errors"
@@ -29,7 +30,7 @@ func (l *loading) readFiles(ctx context.Context) ([]sqlgen.File, error) {
 	var parts []part
 	taken, opened := map[string]bool{}, map[string]storage{}
 	for _, written := range l.FromFiles.Paths {
-		login, pattern, err := l.locate(written)
+		login, pattern, err := l.locate(ctx, written)
 		if err != nil {
 			return nil, err
 		}
@@ -80,11 +81,12 @@ func undated(pattern string, spec job.Spec) string {
 }
 
 // locate returns the bucket or folder of a path, and the path within it.
-func (l *loading) locate(written string) (login datasource.Login, pattern string, err error) {
+func (l *loading) locate(ctx context.Context, written string) (login datasource.Login, pattern string, err error) {
 	if c := l.FromFiles.Connection; c.Source == "" && c.Address == "" {
 		login, err = l.sources.FolderOf(written, datasource.EnvironmentOf(l.run.Spec().Project))
+		err = cmp.Or(err, login.CheckUse(ctx, l.run.Spec().Project))
 	} else {
-		login, err = l.login(c, datasource.S3, datasource.Folder)
+		login, err = l.login(ctx, c, datasource.S3, datasource.Folder)
 	}
 	if err != nil {
 		return login, "", err

@@ -69,7 +69,7 @@ func TestSplitReadsEachRowOnce(t *testing.T) {
 	s.Run("CREATE TABLE spread (name STRING)")
 	for key, parts := range map[string]string{"k": "12 parts", "u": "12 parts", "few": "2 parts", "name": "1 part."} {
 		j := s.sync("{from: {source: shop, table: spread, split_by: " + key + "}, to: {table: spread}, parallel: 3}")
-		s.has(must(s.syncs.Log(j)), parts)
+		s.has(must(s.syncs.Log(s.Context, j)), parts)
 		s.rows("SELECT count(*), count(DISTINCT name) FROM spread", "1003 | 1003")
 	}
 	s.sync("{from: {source: shop, table: spread, split_by: k, where: 'k = 1 OR k IS NULL -- two'}, to: {table: spread}}")
@@ -127,7 +127,7 @@ func TestMySQLFailuresLeaveThePartition(t *testing.T) {
 
 	slow := must(s.syncs.Submit(s.Context, job.Spec{Kind: job.Sync, Code: "{from: {source: shop, table: big}, to: {table: t, partition: dt=1}, rows_per_second: 1}"}, ""))
 	for update := range must(s.syncs.Follow(s.Context, slow.ID, 0)) {
-		if update.Status == job.Running && strings.Contains(must(s.syncs.Log(update)), "Reading") {
+		if update.Status == job.Running && strings.Contains(must(s.syncs.Log(s.Context, update)), "Reading") {
 			must(s.syncs.Cancel(s.Context, slow.ID))
 		}
 		slow = *update

@@ -35,7 +35,7 @@ func (l *loading) readMySQL(ctx context.Context) ([]sqlgen.File, error) {
 	m := &mysqlReading{loading: l}
 	var parts []part
 	for _, wanted := range l.FromMySQL.Servers {
-		login, err := l.login(wanted.Connection, datasource.MySQL)
+		login, err := l.login(ctx, wanted.Connection, datasource.MySQL)
 		if err != nil {
 			return nil, err
 		}

@@ -183,7 +183,15 @@ func (x *execution) warnf(code diag.Code, format string, args ...any) {
 }
 
 // login finds the server that a definition means, which must be of one of kinds. The first is that of one written inline.
-func (x *execution) login(c syncspec.Connection, kinds ...datasource.Kind) (datasource.Login, error) {
+func (x *execution) login(ctx context.Context, c syncspec.Connection, kinds ...datasource.Kind) (datasource.Login, error) {
+	login, err := x.findLogin(c, kinds)
+	if err != nil {
+		return login, err
+	}
+	return login, login.CheckUse(ctx, x.run.Spec().Project)
+}
+
+func (x *execution) findLogin(c syncspec.Connection, kinds []datasource.Kind) (datasource.Login, error) {
 	environment := datasource.EnvironmentOf(x.run.Spec().Project)
 	if c.Source != "" {
 		login, err := x.sources.Login(c.Source, environment)

@@ -29,7 +29,7 @@ func (x *execution) unload(ctx context.Context) error {
 		return err
 	}
 	x.lineage.Inputs = []string{t.Name}
-	login, err := x.login(x.ToMySQL.Connection, datasource.MySQL)
+	login, err := x.login(ctx, x.ToMySQL.Connection, datasource.MySQL)
 	if err != nil {
 		return err
 	}

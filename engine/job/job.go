@@ -20,6 +20,9 @@ const (
 	Sync   Kind = "SYNC"
 )
 
+// IsCode reports whether a job of the kind is a program, which can do whatever the machine lets it.
+func (k Kind) IsCode() bool { return k == Shell || k == PyODPS }
+
 // Engine is what computes a job's rows.
 type Engine string
 
@@ -118,6 +121,8 @@ type Result struct {
 	Query bool `json:"query,omitempty"`
 	// Zone is that of the times in a query's rows.
 	Zone string `json:"zone,omitempty"`
+	// Sources are the projects that the rows come from. The empty name stands for all that the job's owner could see.
+	Sources []string `json:"sources,omitempty"`
 }
 
 // UniqueNames returns the columns' names, with a number after each that is repeated.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"headwater/engine/job"
+	"headwater/engine/sandbox"
 	"headwater/engine/script"
 	"headwater/sql/diag"
 )
@@ -56,7 +57,7 @@ func (r Runner) Run(ctx context.Context, run job.Run) error {
 	maps.Copy(environment, spec.Environment)
 	err = script.Run(ctx, script.Command{
 		Name: "the Python script", Args: append([]string{python, "-u", "-X", "utf8", program, input}, spec.Arguments...),
-		Dir: dir, Env: environment, Limits: r.Limits, Log: log,
+		Dir: dir, Cell: sandbox.Cell{Folder: scratch, Tools: []string{python}}, Env: environment, Limits: r.Limits, Log: log,
 	})
 	if problem, ok := errors.AsType[*diag.Diagnostic](err); ok && problem.Code == script.CodeMemory {
 		problem.Message = "Got killed: " + problem.Message

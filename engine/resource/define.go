@@ -13,6 +13,7 @@ import (
 
 	"headwater/catalog"
 	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 	"headwater/internal/suggest"
 )
@@ -53,6 +54,7 @@ func (l *Library) Put(ctx context.Context, d Definition, content io.Reader) (r *
 // Save adds or replaces a resource. The same content keeps its version.
 func (l *Library) Save(ctx context.Context, tx *store.Tx, d Definition) (*catalog.Resource, error) {
 	project := strings.ToLower(cmp.Or(d.Project, catalog.DefaultProject))
+	audit.About(ctx, project, d.Name)
 	if err := checkProject(ctx, tx, project); err != nil {
 		return nil, err
 	}
@@ -64,7 +66,7 @@ func (l *Library) Save(ctx context.Context, tx *store.Tx, d Definition) (*catalo
 		Project: project, Name: d.Name, Kind: cmp.Or(d.Kind, d.impliedKind()), Version: 1,
 		Description: d.Description, Owner: access.From(ctx).Name, Created: tx.Time(), Modified: tx.Time(),
 	}
-	if err := l.setContent(tx, r, d); err != nil {
+	if err := l.setContent(ctx, tx, r, d); err != nil {
 		return nil, err
 	}
 	switch old, err := catalog.GetResource(tx, project, d.Name); {
@@ -100,9 +102,13 @@ func (d Definition) impliedKind() catalog.ResourceKind {
 	return catalog.FileResource
 }
 
-func (l *Library) setContent(tx *store.Tx, r *catalog.Resource, d Definition) error {
+func (l *Library) setContent(ctx context.Context, tx *store.Tx, r *catalog.Resource, d Definition) error {
+	// Any file may be code, which others' jobs would then run. A table in its place would change what they do.
+	if err := access.Check(ctx, access.RunCode, r.Project); err != nil {
+		return err
+	}
 	if r.Kind == catalog.TableResource {
-		return setTable(tx, r, d)
+		return setTable(catalog.SeenBy(ctx, tx), r, d)
 	}
 	path := filepath.Join(l.dir, validDigest.FindString(d.Digest))
 	info, err := os.Stat(path)
@@ -121,11 +127,11 @@ func (l *Library) setContent(tx *store.Tx, r *catalog.Resource, d Definition) er
 	return nil
 }
 
-func setTable(tx *store.Tx, r *catalog.Resource, d Definition) error {
+func setTable(now store.Reader, r *catalog.Resource, d Definition) error {
 	r.Table = catalog.FullName(r.Project, d.Table)
-	t, err := catalog.Get(tx, r.Table)
+	t, err := catalog.Get(now, r.Table)
 	if errors.Is(err, catalog.ErrNotFound) || err == nil && !t.Local() {
-		return catalog.NotFound(tx, r.Table)
+		return catalog.NotFound(now, r.Table)
 	}
 	if err == nil && t.Storage == 0 {
 		return refusal("%s is a view, and a resource must be a table", t.Name)
@@ -156,7 +162,7 @@ func (l *Library) Drop(ctx context.Context, tx *store.Tx, project, name string) 
 // Find returns the resource that code in project names, or an error that suggests another.
 func Find(ctx context.Context, now store.Reader, project, written string) (*catalog.Resource, error) {
 	project, name := catalog.LocateResource(strings.ToLower(cmp.Or(project, catalog.DefaultProject)), written)
-	if err := access.Check(ctx, access.ReadRows, project); err != nil {
+	if err := access.Check(ctx, access.ReadMetadata, project); err != nil {
 		return nil, err
 	}
 	r, err := catalog.GetResource(now, project, name)
@@ -175,10 +181,12 @@ func Find(ctx context.Context, now store.Reader, project, written string) (*cata
 }
 
 func checkProject(ctx context.Context, now store.Reader, project string) error {
-	if _, err := catalog.GetProject(now, project); errors.Is(err, catalog.ErrNotFound) {
-		return catalog.ProjectNotFound(now, project)
-	} else if err != nil {
+	if err := access.Check(ctx, access.Write, project); err != nil {
 		return err
 	}
-	return access.Check(ctx, access.Write, project)
+	_, err := catalog.GetProject(now, project)
+	if errors.Is(err, catalog.ErrNotFound) {
+		return catalog.ProjectNotFound(catalog.SeenBy(ctx, now), project)
+	}
+	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"headwater/catalog"
 	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/internal/store"
 	"headwater/internal/suggest"
 )
@@ -40,7 +41,8 @@ type Notes struct {
 func (l *Library) SaveFunction(ctx context.Context, tx *store.Tx, d Function) (*catalog.Function, error) {
 	full := catalog.FullName("", d.Name)
 	project, bare := catalog.SplitName(full)
-	switch err := checkProject(ctx, tx, project); {
+	audit.About(ctx, project, full)
+	switch err := cmp.Or(checkProject(ctx, tx, project), access.Check(ctx, access.RunCode, project)); {
 	case err != nil:
 		return nil, err
 	case !validFunction.MatchString(bare):
@@ -127,6 +129,7 @@ func writableFunction(ctx context.Context, now store.Reader, name string) (*cata
 	if err != nil {
 		return nil, err
 	}
+	audit.About(ctx, f.Project(), f.Name)
 	return f, access.Check(ctx, access.Write, f.Project())
 }
 

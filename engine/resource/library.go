@@ -5,6 +5,7 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -52,7 +53,7 @@ func Open(dir string, metadata *store.Store, c *catalog.Catalog) (*Library, erro
 
 // Receive stores a file, and returns the digest by which a Definition can name it for a day.
 func (l *Library) Receive(ctx context.Context, content io.Reader) (digest string, err error) {
-	if err := access.Check(ctx, access.Write, ""); err != nil {
+	if err := cmp.Or(access.CheckAny(ctx, access.Write), access.Check(ctx, access.RunCode, "")); err != nil {
 		return "", err
 	}
 	file, err := os.CreateTemp(l.dir, "incoming-")
@@ -109,7 +110,10 @@ func (l *Library) sweep() error {
 }
 
 // File returns the content of a resource that is not a table. It stays for a day, even if the resource is replaced.
-func (l *Library) File(r *catalog.Resource) (File, error) {
+func (l *Library) File(ctx context.Context, r *catalog.Resource) (File, error) {
+	if err := access.Check(ctx, access.ReadRows, r.Project); err != nil {
+		return File{}, err
+	}
 	path, now := filepath.Join(l.dir, r.Digest), time.Now()
 	if r.Kind == catalog.TableResource {
 		return File{}, refusal("resource %s is a table, and only a function can read one", r.Name)
@@ -130,7 +134,7 @@ func (l *Library) Files(ctx context.Context, project string, names ...string) ([
 		if err != nil {
 			return nil, err
 		}
-		if files[i], err = l.File(r); err != nil {
+		if files[i], err = l.File(ctx, r); err != nil {
 			return nil, err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -41,20 +42,41 @@ func OutOfMemory(name string, limit int64) error {
 }
 
 func residentBytes(group int) (total int64) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		if its, _ := syscall.Getpgid(pid); its != group {
-			continue
-		}
+	for pid := range members(group) {
 		// A process that has just ended counts as nothing.
 		var size, resident int64
-		statm, _ := os.ReadFile("/proc/" + entry.Name() + "/statm")
+		statm, _ := os.ReadFile("/proc/" + pid + "/statm")
 		_, _ = fmt.Sscan(string(statm), &size, &resident)
 		total += resident * int64(os.Getpagesize())
 	}
 	return total
+}
+
+// members returns the ids of a group's processes and their descendants. In a sandbox those are all
+// that it holds, as its first process adopts the orphans.
+func members(group int) map[string]bool {
+	found := map[string]bool{}
+	var add func(pid string)
+	add = func(pid string) {
+		if found[pid] {
+			return
+		}
+		found[pid] = true
+		threads, _ := os.ReadDir("/proc/" + pid + "/task")
+		for _, thread := range threads {
+			children, _ := os.ReadFile("/proc/" + pid + "/task/" + thread.Name() + "/children")
+			for child := range strings.FieldsSeq(string(children)) {
+				add(child)
+			}
+		}
+	}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if its, _ := syscall.Getpgid(pid); its == group {
+				add(entry.Name())
+			}
+		}
+	}
+	return found
 }

@@ -1,11 +1,12 @@
 // Package script runs users' programs as child processes, and shell jobs through them.
 //
 // A child gets a process group, a folder and an environment of its own, and is bounded in memory and
-// output. That contains mistakes. It is no sandbox: the child has the rights of the server's user.
+// output. That contains mistakes. Unless its limits have a sandbox, it has the rights of the server's user.
 package script
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"headwater/engine/sandbox"
 	"headwater/sql/diag"
 )
 
@@ -47,6 +49,8 @@ type Limits struct {
 	Memory int64
 	// Log is the bytes that may be printed.
 	Log int64
+	// Sandbox bounds what it sees of the machine.
+	Sandbox *sandbox.Sandbox
 }
 
 // DefaultLimits are those of a server that sets none.
@@ -59,6 +63,8 @@ type Command struct {
 	Args []string
 	// Dir is its working folder, its home and its place for temporary files.
 	Dir string
+	// Cell is what it needs in a sandbox. Its folder is Dir, unless it names one above.
+	Cell sandbox.Cell
 	// Env is added to the clean environment.
 	Env    map[string]string
 	Limits Limits
@@ -96,7 +102,7 @@ func Run(ctx context.Context, c Command) error {
 	return p.Wait()
 }
 
-// Start starts c. When its program ends, so does every process left in its group.
+// Start starts c. When its program ends, so does every process left in its group or its sandbox.
 func Start(c Command) (*Process, error) {
 	defer closeAll(append([]*os.File{c.Stdin, c.Stdout}, c.Files...))
 	guard := exec.Command("/bin/sh", "-c", guardScript)
@@ -108,24 +114,29 @@ func Start(c Command) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{name: c.Name, limits: c.Limits, group: guard.Process.Pid, log: c.Log, done: make(chan struct{})}
-	child, output, err := c.start(p.group)
+	child, output, release, err := c.start(p.group)
 	if err != nil {
 		p.reap(guard)
 		return nil, diag.Errorf(diag.UserScript, diag.Pos{}, "%s could not be started: %v", c.Name, err)
 	}
-	go p.supervise(guard, child, output)
+	go p.supervise(guard, child, output, release)
 	go p.watchMemory()
 	return p, nil
 }
 
-func (c Command) start(group int) (*exec.Cmd, *os.File, error) {
+func (c Command) start(group int) (child *exec.Cmd, output *os.File, release func(), err error) {
+	child = exec.Command(c.Args[0], c.Args[1:]...)
+	child.Dir, child.Env, child.ExtraFiles = c.Dir, c.environment(), c.Files
+	c.Cell.Folder = cmp.Or(c.Cell.Folder, c.Dir)
+	if release, err = c.Limits.Sandbox.Confine(child, c.Cell); err != nil {
+		return nil, nil, nil, err
+	}
 	output, printed, err := os.Pipe()
 	if err != nil {
-		return nil, nil, err
+		release()
+		return nil, nil, nil, err
 	}
 	defer printed.Close()
-	child := exec.Command(c.Args[0], c.Args[1:]...)
-	child.Dir, child.Env, child.ExtraFiles = c.Dir, c.environment(), c.Files
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
 	child.Stdout, child.Stderr = printed, printed
 	if c.Stdin != nil {
@@ -135,9 +146,10 @@ func (c Command) start(group int) (*exec.Cmd, *os.File, error) {
 		child.Stdout = c.Stdout
 	}
 	if err := child.Start(); err != nil {
-		return nil, nil, errors.Join(err, output.Close())
+		release()
+		return nil, nil, nil, errors.Join(err, output.Close())
 	}
-	return child, output, nil
+	return child, output, release, nil
 }
 
 func (c Command) environment() []string {
@@ -156,8 +168,9 @@ func closeAll(files []*os.File) {
 	}
 }
 
-func (p *Process) supervise(guard, child *exec.Cmd, output *os.File) {
+func (p *Process) supervise(guard, child *exec.Cmd, output *os.File, release func()) {
 	defer close(p.done)
+	defer release()
 	defer output.Close()
 	var reading sync.WaitGroup
 	reading.Go(func() { p.readLog(output) })

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"headwater/engine/job"
-	"headwater/internal/access"
+	"headwater/engine/sandbox"
 )
 
 // resourceReference is how DataWorks has a script name a resource that it needs.
@@ -26,9 +26,6 @@ type Shell struct {
 // Run implements job.Runner.
 func (s Shell) Run(ctx context.Context, run job.Run) error {
 	spec := run.Spec()
-	if err := access.Check(ctx, access.Write, spec.Project); err != nil {
-		return err
-	}
 	scratch, err := run.ScratchDir()
 	if err != nil {
 		return err
@@ -51,7 +48,7 @@ func (s Shell) Run(ctx context.Context, run job.Run) error {
 	}
 	return Run(ctx, Command{
 		Name: "the shell script", Args: append([]string{shellProgram(), path}, spec.Arguments...),
-		Dir: dir, Env: environment, Limits: s.Limits,
+		Dir: dir, Cell: sandbox.Cell{Folder: scratch}, Env: environment, Limits: s.Limits,
 		Log: func(line string) { run.Logf("%s", line) },
 	})
 }

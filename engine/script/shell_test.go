@@ -32,7 +32,7 @@ func TestShellJobs(t *testing.T) {
 		"##@resource_reference{\"words.txt\"}\ncat words.txt":      "from a resource",
 	} {
 		j := stack.RunSpec(job.Spec{Kind: job.Shell, Code: code, Parameters: parameters, Arguments: []string{"one two", "three"}})
-		log, err := stack.Queue.Log(j)
+		log, err := stack.Queue.Log(stack.Context, j)
 		if err != nil || j.Status != job.Succeeded || !strings.Contains("\n"+timeStamps.ReplaceAllString(log, ""), "\n"+want+"\n") {
 			t.Errorf("%s\nwant %s, got %v:\n%s", code, want, err, log)
 		}

@@ -20,6 +20,9 @@ type subject struct{ project, name string }
 // The statement's text is left to its task, since it may hold rows.
 func (x *execution) audit(tx *store.Tx, s *step, task *tasks_history.Task, refusal error) error {
 	e := audit.Entry{Action: cmp.Or(s.lineage.Kind, "SQL"), Detail: describeTask(task)}
+	if _, sets := s.statement.Stmt.(*syntax.Set); sets { // a plain SET changes nothing that lasts
+		e.Action = "SETPROJECT"
+	}
 	if refusal != nil {
 		e.Outcome, e.Error = audit.Refused, refusal.Error()
 	}

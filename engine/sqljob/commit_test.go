@@ -14,6 +14,7 @@ import (
 	"headwater/engine"
 	"headwater/engine/job"
 	"headwater/engine/sqltest"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/tasks_history"
 )
@@ -65,7 +66,7 @@ func race(t *testing.T, s *sqltest.Stack, sql string, meanwhile func(queue *engi
 	queue = must(engine.Open(s.Warehouse.Store, engine.Config{Dir: t.TempDir(), Runners: map[job.Kind]job.Runner{job.SQL: runner}}))
 	defer queue.Close()
 	j := must(queue.Wait(s.Context, must(queue.Submit(s.Context, job.Spec{Code: sql}, "")).ID))
-	return j, must(queue.Log(&j))
+	return j, must(queue.Log(access.With(context.Background(), access.Admin), &j))
 }
 
 func TestAChangeMeanwhile(t *testing.T) {

@@ -1,11 +1,13 @@
 package sqljob
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
 	"headwater/catalog"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 	"headwater/sql/plan"
@@ -21,11 +23,23 @@ type contents struct {
 	absent []*catalog.Table
 	// code is nil for a statement that cannot run users' code.
 	code *userCode
+	// denied is the first refusal for lack of a right, which the planner would report as a fault of the catalog.
+	denied error
+}
+
+func (c *contents) note(err error) error {
+	if errors.Is(err, access.ErrDenied) {
+		c.denied = cmp.Or(c.denied, err)
+	}
+	return err
 }
 
 // prepare plans a statement, and says why a table that the catalog shows cannot be read.
 func prepare(session *plan.Session, c *contents, statement *syntax.Statement) (*plan.Plan, error) {
 	p, err := session.Prepare(c, statement)
+	if err != nil && c.denied != nil {
+		return p, locate(c.denied, diag.From(err).Pos)
+	}
 	if problem, ok := errors.AsType[*diag.Diagnostic](err); ok && problem.Code == diag.TableNotFound {
 		for _, t := range c.absent {
 			if strings.Contains(problem.Message+" ", t.Name+" ") {
@@ -107,7 +121,7 @@ func (c *contents) Table(name plan.Name) (*plan.Table, error) {
 	case errors.Is(err, catalog.ErrNotFound):
 		return nil, nil
 	case err != nil:
-		return nil, err
+		return nil, c.note(err)
 	case !t.Local():
 		c.absent = append(c.absent, t)
 		return nil, nil
@@ -116,11 +130,17 @@ func (c *contents) Table(name plan.Name) (*plan.Table, error) {
 }
 
 func (c *contents) Function(name plan.Name) (string, error) {
-	definition, err := catalog.Schemas{Reader: c}.Function(name)
-	if definition != "" && c.code != nil {
-		c.code.noteFunction(name.String())
+	f, err := catalog.GetFunction(c, name.String())
+	if errors.Is(err, catalog.ErrNotFound) {
+		return "", nil
 	}
-	return definition, err
+	if err != nil {
+		return "", c.note(err)
+	}
+	if c.code != nil {
+		c.code.noteFunction(f.Name)
+	}
+	return f.Definition, nil
 }
 
 func (c *contents) TableNames(project string) (names []string, err error) {

@@ -3,7 +3,7 @@ package sqljob
 import (
 	"cmp"
 	"context"
-	"maps"
+	"errors"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -52,7 +52,7 @@ func (u *unit) chooseEngine(s *step) error {
 		return nil
 	}
 	engine, err := u.askedEngine(s.settings)
-	large := engine == "" && u.warehouse.SparkAbove > 0 && s.inputs.bytes > u.warehouse.SparkAbove
+	large := engine == "" && !u.sparkDeclined && u.warehouse.SparkAbove > 0 && s.inputs.bytes > u.warehouse.SparkAbove
 	if err != nil || engine != job.Spark && !large {
 		return err
 	}
@@ -64,7 +64,7 @@ func (u *unit) chooseEngine(s *step) error {
 		return refusal
 	}
 	u.run.Logf("Running on Spark, with %s of input.", humanize.IBytes(uint64(s.inputs.bytes)))
-	s.inputs.spark = u.ws.Spark(s.code)
+	s.inputs.spark, s.inputs.large = u.ws.Spark(s.code), large
 	return nil
 }
 
@@ -82,28 +82,42 @@ func checkSpark(p *plan.Plan, session *builtin.Session) error {
 
 // refusalBySpark returns the first statement of a script that is meant for Spark and cannot run there, as far
 // as can be told before any has run.
-func (x *execution) refusalBySpark(statements []*syntax.Statement) (refused *syntax.Statement, refusal error) {
+func (x *execution) refusalBySpark(ctx context.Context, statements []*syntax.Statement) (refused *syntax.Statement, refusal error) {
 	spec, ofProject := x.run.Spec(), x.session.Settings()
-	if len(statements) < 2 || spec.Engine != job.Spark && ofProject[settingEngine] == "" && !strings.Contains(spec.Code, settingEngine) {
+	if len(statements) < 2 || spec.Engine != job.Spark && ofProject[settingEngine] == "" && !strings.Contains(strings.ToLower(spec.Code), settingEngine) {
 		return nil, nil
 	}
-	check := func(session *plan.Session, statement *syntax.Statement, p *plan.Plan) {
-		settings := maps.Clone(ofProject)
-		maps.Copy(settings, session.Settings())
-		engine, _ := x.askedEngine(settings)
-		environment, err := x.environment(settings, x.now)
-		if refusal != nil || err != nil || engine != job.Spark || len(p.Problems) > 0 {
-			return
-		}
-		if err := checkSpark(p, environment); err != nil && diag.From(err).Code == builtin.NotOnSpark {
-			refused, refusal = statement, err
+	session := plan.NewSession(spec.Project, ofProject)
+	check := func(statement *syntax.Statement, schemas plan.Catalog) {
+		p, _ := session.Prepare(foreseen{schemas}, statement) // its problems may be gone when it is reached
+		engine, _ := x.askedEngine(session.Settings())
+		environment, err := x.environment(session.Settings(), x.now)
+		if refusal == nil && err == nil && engine == job.Spark {
+			if refusal = checkSpark(p, environment); refusal != nil {
+				refused = statement
+			}
 		}
 	}
 	err := x.warehouse.Store.View(func(now store.Reader) error {
-		trace.Script(&syntax.Script{Statements: statements}, trace.Options{Project: spec.Project, Catalog: catalog.Schemas{Reader: now}, Planned: check})
+		trace.Script(&syntax.Script{Statements: statements}, trace.Options{Project: spec.Project, Catalog: catalog.Schemas{Reader: catalog.SeenBy(ctx, now)}, Visit: check})
 		return nil
 	})
 	return cmp.Or(refused, statements[0]), cmp.Or(refusal, err)
+}
+
+// foreseen is the plan.Contents of a statement that has not been reached. What the statements before it will have
+// written is not known, nor is the code of a function, which they may add.
+type foreseen struct{ plan.Catalog }
+
+func (foreseen) MaxPartition(*plan.Table) (string, bool, error) { return "0", true, nil }
+
+func (foreseen) PartitionExists(*plan.Table, []string) (bool, error) { return true, nil }
+
+func (foreseen) External(plan.Name) (*builtin.Function, error) { return nil, errors.ErrUnsupported }
+
+// sparkDeclined reports whether err is Spark's refusal of a step that went there only for its size.
+func (s *step) sparkDeclined(err error) bool {
+	return s.inputs != nil && s.inputs.large && diag.From(err).Code == builtin.NotOnSpark
 }
 
 func (in *inputs) engine() job.Engine {

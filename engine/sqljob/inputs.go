@@ -40,6 +40,8 @@ type inputs struct {
 	inOrder bool
 	// spark is nil if DuckDB computes the statement.
 	spark *warehouse.SparkStatement
+	// large says that Spark has it only for its size.
+	large bool
 }
 
 // environment returns what the values of functions depend on.

@@ -65,7 +65,7 @@ func (r *Runner) inspect(ctx context.Context, t *catalog.Table, query string, ru
 		return err
 	}
 	defer r.discardTransfer(filepath.Base(scratch))
-	ws := r.warehouse.Begin()
+	ws := r.warehouse.BeginAs(ctx)
 	defer ws.Close()
 	project := t.Project()
 	if project == catalog.InformationSchema {

@@ -72,7 +72,7 @@ func (r *Runner) preview(ctx context.Context, task *tasks_history.Task, now time
 	if err != nil {
 		return err
 	}
-	ws := r.warehouse.Begin()
+	ws := r.warehouse.BeginAs(ctx)
 	defer ws.Close()
 	var scratch string
 	defer func() { r.discardTransfer(filepath.Base(scratch)) }()

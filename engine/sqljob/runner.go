@@ -67,7 +67,7 @@ func (r *Runner) Run(ctx context.Context, run job.Run) error {
 	defer r.discardTransfer(spec.Parameters[uploadParameter])
 	x := &execution{Runner: r, run: run, now: r.warehouse.Now()}
 	if err := r.warehouse.Store.View(func(now store.Reader) (err error) {
-		x.session, err = newSession(now, spec.Project)
+		x.session, err = newSession(catalog.SeenBy(ctx, now), spec.Project)
 		return err
 	}); err != nil {
 		return err
@@ -79,7 +79,7 @@ func (r *Runner) Run(ctx context.Context, run job.Run) error {
 			return x.fail(ctx, x.newStep(statement), err)
 		}
 	}
-	if statement, err := x.refusalBySpark(statements); err != nil {
+	if statement, err := x.refusalBySpark(ctx, statements); err != nil {
 		return x.fail(ctx, x.newStep(statement), err)
 	}
 	// Trailing settings change nothing, so the job can end in the commit of the statement before them.
@@ -124,17 +124,23 @@ func isSetting(statement *syntax.Statement) bool {
 // targets, so that a stream of quick writers cannot keep a slow statement from ever committing.
 func (x *execution) runUnit(ctx context.Context, statements []*syntax.Statement, last bool) error {
 	project, settings := x.session.Project(), x.session.Settings()
-	claimed := false
+	claimed, declined := false, false
 	for {
 		u := x.newUnit(claimed)
+		u.sparkDeclined = declined
 		err := u.attempt(ctx, statements, last)
 		if err == nil {
 			return nil
 		}
-		if !errors.Is(err, errChanged) {
+		switch {
+		case errors.Is(err, errChanged):
+			x.run.Logf("Running again: %v.", err)
+		case u.current.sparkDeclined(err):
+			declined = true
+			x.run.Logf("Running again on DuckDB, since %s.", diag.From(err).Message)
+		default:
 			return x.fail(ctx, u.current, err)
 		}
-		x.run.Logf("Running again: %v.", err)
 		if len(statements) > 1 {
 			x.session = plan.NewSession(project, settings)
 		}
@@ -190,7 +196,7 @@ func position(statement *syntax.Statement, span syntax.Span) diag.Pos {
 // locate returns err as a diagnostic, at pos unless it has a place of its own.
 func locate(err error, pos diag.Pos) *diag.Diagnostic {
 	located := *diag.From(err)
-	if errors.Is(err, access.ErrDenied) {
+	if errors.Is(err, access.ErrDenied) || errors.Is(err, access.ErrSignedOut) {
 		located.Code = diag.NoPermission
 	}
 	if located.Line == 0 {

@@ -33,7 +33,7 @@ func (u *unit) setResult(names []string, rows [][]string) error {
 	if err := errors.Join(writeText(file, stored, rows), file.Close()); err != nil {
 		return err
 	}
-	u.run.SetResult(path, job.Result{Columns: columns, Rows: int64(len(rows))})
+	u.run.SetResult(path, job.Result{Columns: columns, Rows: int64(len(rows)), Sources: []string{""}}) // it may describe any project
 	return nil
 }
 

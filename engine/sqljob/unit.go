@@ -28,6 +28,8 @@ type unit struct {
 	several bool
 	// repeat says that an earlier attempt has given the warnings, and that the targets are claimed.
 	repeat bool
+	// sparkDeclined says that Spark refused an earlier attempt, which nobody had asked it to run.
+	sparkDeclined bool
 }
 
 // step is a statement that has run as far as its commit.
@@ -67,7 +69,7 @@ func (s *step) errorf(at syntax.Node, format string, args ...any) *diag.Diagnost
 func (s *step) didNothing() { s.lineage = &trace.Lineage{} }
 
 func (u *unit) attempt(ctx context.Context, statements []*syntax.Statement, last bool) error {
-	u.ws = u.warehouse.Begin()
+	u.ws = u.warehouse.BeginAs(ctx)
 	defer u.ws.Close()
 	if inScriptMode(u.session) {
 		if offender, err := checkScript(u.session, statements); err != nil {

@@ -96,7 +96,7 @@ func (r *Runner) resolve(ctx context.Context, action access.Action, table, parti
 	}
 	if t = catalog.SystemView(name); t == nil || action == access.Write {
 		if err := r.warehouse.Store.View(func(now store.Reader) (err error) {
-			t, err = requireLocal(now, name)
+			t, err = requireLocal(catalog.SeenBy(ctx, now), name)
 			return err
 		}); err != nil {
 			return nil, nil, err

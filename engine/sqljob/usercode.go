@@ -95,7 +95,7 @@ func (c *userCode) resources(project string, names []string) (files []resource.F
 		if r.Kind == catalog.TableResource {
 			file, err = c.tableFile(r)
 		} else {
-			file, err = c.runner.resources.File(r)
+			file, err = c.runner.resources.File(c.ctx, r)
 		}
 		if err != nil {
 			return nil, err

@@ -46,7 +46,9 @@ func (u *unit) query(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
-	u.run.SetResult(path, job.Result{Columns: resultColumns(s.plan.Result), Rows: file.Rows, Query: true, Zone: s.inputs.session.Zone.String()})
+	u.run.SetResult(path, job.Result{
+		Columns: resultColumns(s.plan.Result), Rows: file.Rows, Query: true, Zone: s.inputs.session.Zone.String(), Sources: s.sources(),
+	})
 	s.outputRows, s.outputBytes = file.Rows, file.Bytes
 	u.run.Logf("Gave %s.", count(file.Rows, "row"))
 	return nil
@@ -197,4 +199,20 @@ func effectOn(kind tasks_history.EffectKind, t *catalog.Table, partitions [][]st
 		effect.PartitionsUnknown = len(partitions) == 0
 	}
 	return effect
+}
+
+// sources returns the projects whose rows a query may give away. The information schema has those of all.
+func (s *step) sources() (projects []string) {
+	for _, scan := range s.plan.Scans {
+		if project := scan.Table.Name.Project; project == catalog.InformationSchema {
+			projects = append(projects, "")
+		} else {
+			projects = append(projects, project)
+		}
+	}
+	for _, table := range s.code.tables {
+		projects = append(projects, tasks_history.ProjectOf(table))
+	}
+	slices.Sort(projects)
+	return slices.Compact(projects)
 }

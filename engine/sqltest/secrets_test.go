@@ -5,19 +5,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"headwater/engine/job"
 	"headwater/internal/audit"
-	"headwater/internal/secret"
 	"headwater/internal/store"
 )
 
 func TestASecretInSetIsStoredNowhere(t *testing.T) {
 	s := Open(t)
-	var err error
-	s.Runner.Secrets, err = secret.Open(t.TempDir())
-	s.check(err)
 	listing := s.RunSpec(job.Spec{
 		Code:       "SET my.access.key=hunter2;\nSET my.token=${token};\nCREATE TABLE t (a BIGINT);\nSET;",
 		Parameters: map[string]string{"token": "hunter2"},
@@ -56,7 +51,7 @@ func TestStatementsThatChangeSomethingAreAudited(t *testing.T) {
 		CREATE SQL FUNCTION twice(@n BIGINT) AS @n * 2;
 		SETPROJECT odps.sql.allow.fullscan=true;
 		DROP TABLE shop.b;`)
-	page, err := audit.Open(s.Warehouse.Store, 0, time.Now).List(s.Context, audit.Filter{JobID: j.ID, User: "admin", Channel: audit.Job}, 100, "")
+	page, err := audit.Open(s.Warehouse.Store).List(s.Context, audit.Filter{JobID: j.ID, User: "admin", Channel: audit.Job}, 100, "")
 	s.check(err)
 	var got []string
 	for _, e := range slices.Backward(page.Entries) {
@@ -65,7 +60,7 @@ func TestStatementsThatChangeSomethingAreAudited(t *testing.T) {
 	}
 	want := []string{
 		"CREATE PROJECT|shop|shop|",
-		"CREATE TABLE|shop|shop.a|",
+		"CREATE TABLE|shop|shop.a|create",
 		"INSERT|shop|shop.a|1 row; append dt=1",
 		"ALTER TABLE|shop|shop.a|",
 		"ALTER TABLE|shop|shop.a|rename shop.b",

@@ -17,6 +17,7 @@ import (
 	"headwater/engine/udf"
 	"headwater/engine/warehouse"
 	"headwater/internal/access"
+	"headwater/internal/secret"
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/tasks_history"
@@ -75,6 +76,8 @@ func OpenWith(t testing.TB, code udf.Config, changes ...func(*warehouse.Config))
 	t.Cleanup(workers.Close)
 	shell := script.Shell{Limits: code.Limits, PlaceResources: s.Resources.Provide}
 	s.Runner = sqljob.New(s.Warehouse, s.Resources, workers, filepath.Join(dir, "transfers"))
+	s.Runner.Secrets, err = secret.Open(dir)
+	s.check(err)
 	s.Queue, err = engine.Open(config.Store, engine.Config{Dir: dir, HasSpark: config.SparkURL != "", Runners: map[job.Kind]job.Runner{job.SQL: s.Runner, job.Shell: shell}})
 	s.check(err)
 	t.Cleanup(s.Queue.Close)

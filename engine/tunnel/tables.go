@@ -55,7 +55,7 @@ func locate(ctx context.Context, r store.Reader, action access.Action, table, pa
 	if err := access.Check(ctx, action, project); err != nil {
 		return nil, nil, err
 	}
-	t, err := FindTable(r, table)
+	t, err := FindTable(catalog.SeenBy(ctx, r), table)
 	if err != nil {
 		return nil, nil, err
 	}

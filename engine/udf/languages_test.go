@@ -78,7 +78,7 @@ func checkWarmth(t *testing.T, stack *sqltest.Stack) {
 
 func checkOutput(t *testing.T, stack *sqltest.Stack) {
 	j := stack.Run("select misbehave('print'), misbehave('environment');")
-	log, err := stack.Queue.Log(j)
+	log, err := stack.Queue.Log(stack.Context, j)
 	if got := stack.Result(j); err != nil || got[0] != "print | null" || !strings.Contains(log, "on stdout") || !strings.Contains(log, "on stderr") {
 		t.Errorf("got %q, %v, and the log:\n%s", got, err, log)
 	}

@@ -62,6 +62,9 @@ func NewPool(config Config) (*Pool, error) {
 // Runtimes returns where the workers' libraries are.
 func (p *Pool) Runtimes() Runtimes { return p.config.Runtimes }
 
+// Doctor is that of the pool's Config.
+func (p *Pool) Doctor(ctx context.Context) []*Check { return p.config.Doctor(ctx) }
+
 // Close stops the idle workers. Those in use stop when their statements end.
 func (p *Pool) Close() {
 	p.mu.Lock()

@@ -46,6 +46,9 @@ type Runtimes struct {
 	Manual bool
 }
 
+// SandboxCheck stands for the language in the finding about the sandbox, which serves them all.
+const SandboxCheck = "sandbox"
+
 // Check is one finding about a runtime.
 type Check struct {
 	Language string `json:"language"`
@@ -214,8 +217,34 @@ func (r Runtimes) command(language Language, folder string, memory int64) []stri
 	return append(args, "-cp", filepath.Join(folder, "classes")+":"+r.jars(folder), "headwater.Worker")
 }
 
-// Doctor says what each runtime needs, and what of that is missing.
-func (r Runtimes) Doctor(ctx context.Context) (checks []*Check) {
+// tools returns what a worker of the runtime in folder must see in a sandbox.
+func (r Runtimes) tools(language Language, folder string) []string {
+	if language == Python {
+		return []string{folder, r.python(folder)}
+	}
+	java, _ := exec.LookPath("java") // without it, the worker's start says so
+	return []string{folder, r.existing(Java), java}
+}
+
+// Tools returns what a job needs to see in a sandbox, to run a command that uses the Python runtime.
+func (r Runtimes) Tools() []string {
+	folder, err := r.folder(Python)
+	if err != nil {
+		return nil
+	}
+	return r.tools(Python, folder)
+}
+
+// Doctor says what each runtime needs and what of that is missing, and last whether the sandbox is in force.
+func (c Config) Doctor(ctx context.Context) []*Check {
+	confined := &Check{Language: SandboxCheck, Part: "bwrap", Ready: true, Detail: "in force: users' code cannot read the data folder or the admin token"}
+	if err := c.Limits.Sandbox.Check(); err != nil {
+		confined.Ready, confined.Detail = false, "not in force: "+err.Error()
+	}
+	return append(c.Runtimes.checks(ctx), confined)
+}
+
+func (r Runtimes) checks(ctx context.Context) (checks []*Check) {
 	for _, language := range []Language{Java, Python} {
 		folder, err := r.folder(language)
 		installed := err == nil && exists(folder)

@@ -50,6 +50,9 @@ type shipment struct {
 
 // Jar returns the shipment of the calls that have been rendered so far, and of transforms.
 func (s *Statement) Jar(transforms []*plan.Transform) ([]byte, error) {
+	if err := s.checkRight(); err != nil {
+		return nil, err
+	}
 	classes, err := bridgeClasses(s.ctx)
 	if err != nil {
 		return nil, diag.Errorf(CodeNoRuntime, diag.Pos{}, "users' code cannot be sent to Spark: %v", err).Suggest("install a JDK of version 11 or later on the server")

@@ -15,6 +15,7 @@ import (
 	"headwater/catalog"
 	"headwater/engine/resource"
 	"headwater/engine/script"
+	"headwater/internal/access"
 	"headwater/internal/cells"
 	"headwater/sql/builtin"
 	"headwater/sql/diag"
@@ -74,6 +75,14 @@ func (p *Pool) Begin(ctx context.Context, job Job) *Statement {
 	return s
 }
 
+// checkRight stands before each way in which users' code starts: a worker, a command, and the jar for Spark.
+func (s *Statement) checkRight() error {
+	if err := access.Check(s.ctx, access.RunCode, s.job.Project); err != nil {
+		return diag.Errorf(diag.NoPermission, diag.Pos{}, "%v", err)
+	}
+	return nil
+}
+
 func (s *Statement) setting(key string) string { return strings.Trim(s.job.Settings[key], `'"`) }
 
 func (s *Statement) timeout() time.Duration {
@@ -85,6 +94,9 @@ func (s *Statement) timeout() time.Duration {
 
 // Describe asks a class, in a worker, what kind of function it is and what it takes.
 func (s *Statement) Describe(defined *catalog.Function) (*builtin.Function, error) {
+	if err := s.checkRight(); err != nil {
+		return nil, err
+	}
 	name, class := defined.Name, defined.Class
 	files, err := s.job.Resources(defined.Project(), defined.Resources)
 	if err != nil {
@@ -135,7 +147,7 @@ func (s *Statement) call(number int) *call {
 // withWorker lends work a worker. The first failure stops the statement's other workers, and is the
 // error of them all.
 func (s *Statement) withWorker(b bundle, work func(*worker) error) (err error) {
-	if err := context.Cause(s.ctx); err != nil {
+	if err := cmp.Or(context.Cause(s.ctx), s.checkRight()); err != nil {
 		return err
 	}
 	var w *worker

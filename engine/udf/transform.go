@@ -3,6 +3,7 @@ package udf
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -28,7 +29,7 @@ const (
 // transform starts a command without a shell, writes rows to its input and reads rows from its output.
 func (s *Statement) transform(t *plan.Transform, next func() ([][]byte, error), emit func(int64, []byte) error) error {
 	files, err := s.transformResources(t)
-	if err != nil {
+	if err = cmp.Or(s.checkRight(), err); err != nil {
 		return err
 	}
 	command := script.Command{Name: transformName, Limits: s.pool.config.Limits, Log: s.job.Log}

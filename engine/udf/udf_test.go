@@ -35,8 +35,8 @@ func TestMissingRuntimeIsNamedWhenJobsMayNotInstall(t *testing.T) {
 func TestDoctorNamesWhatIsMissing(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	var missing []string
-	for _, check := range (udf.Runtimes{Dir: t.TempDir()}).Doctor(t.Context()) {
-		if !check.Ready {
+	for _, check := range (udf.Config{Runtimes: udf.Runtimes{Dir: t.TempDir()}}).Doctor(t.Context()) {
+		if !check.Ready && check.Language != udf.SandboxCheck {
 			missing = append(missing, check.Part)
 		}
 	}

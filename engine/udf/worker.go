@@ -81,6 +81,7 @@ func (p *Pool) start(ctx context.Context, b bundle, log func(string)) (*worker, 
 		Name: "the " + string(b.language) + " worker", Args: p.config.Runtimes.command(b.language, folder, w.memory),
 		Dir: w.dir, Limits: p.config.Limits, Log: w.unmarked(log), Files: make([]*os.File, 2),
 	}
+	command.Cell.Tools = p.config.Runtimes.tools(b.language, folder)
 	for _, f := range b.files {
 		command.Args = append(command.Args, string(f.Kind)+":"+f.Name)
 	}

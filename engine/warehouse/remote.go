@@ -89,7 +89,7 @@ func (w *Warehouse) checkOwner(ctx context.Context) error {
 	}); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	found, err := w.readOwner(ctx)
+	found, err := readOwner(ctx, w.files)
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
@@ -103,14 +103,30 @@ func (w *Warehouse) checkOwner(ctx context.Context) error {
 	return nil
 }
 
-func (w *Warehouse) readOwner(ctx context.Context) (string, error) {
-	file, err := w.files.Open(ctx, ownerFile)
+func readOwner(ctx context.Context, files filestore.Store) (string, error) {
+	file, err := files.Open(ctx, ownerFile)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, 100))
 	return string(text), err
+}
+
+// CheckUnused refuses a place that holds a warehouse already.
+func CheckUnused(ctx context.Context, files filestore.Store) error {
+	folders, err := files.Folders(ctx, filestore.Top)
+	if err != nil {
+		return err
+	}
+	switch _, err := readOwner(ctx, files); {
+	case err == nil || len(folders) > 0:
+		return fmt.Errorf("%s is not empty: name a new place with --warehouse", files)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	default:
+		return err
+	}
 }
 
 // Claim ties a remote warehouse to the catalog in s. It uses scratchDir for a moment.

@@ -5,6 +5,7 @@ import (
 
 	"headwater/catalog"
 	"headwater/engine/duckdb"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/sql/builtin"
 	"headwater/sql/plan"
@@ -15,6 +16,8 @@ import (
 // and every file that this catalog refers to stays on disk until it is closed. It is for one goroutine.
 type Workspace struct {
 	*store.Draft
+	// sight limits what Get and Scan show of the catalog.
+	sight     access.Sight
 	warehouse *Warehouse
 	number    uint64
 	session   *duckdb.Session
@@ -43,6 +46,23 @@ func (w *Warehouse) Begin() *Workspace {
 	// Only now, so that no file of this state can be deleted unseen.
 	ws.Draft = w.Store.Draft()
 	return ws
+}
+
+// BeginAs is Begin for work that names tables on the caller's behalf.
+func (w *Warehouse) BeginAs(ctx context.Context) *Workspace {
+	ws := w.Begin()
+	ws.sight = access.SightOf(ctx)
+	return ws
+}
+
+// Get implements store.Reader.
+func (ws *Workspace) Get(key []byte) ([]byte, error) {
+	return catalog.Within(ws.sight, ws.Draft).Get(key)
+}
+
+// Scan implements store.Reader.
+func (ws *Workspace) Scan(keys store.Range, visit func(key, value []byte) error) error {
+	return catalog.Within(ws.sight, ws.Draft).Scan(keys, visit)
 }
 
 // Engine returns the workspace's own instance of the engine.

@@ -9,6 +9,8 @@ import (
 	"headwater/engine/job"
 	"headwater/impact/provenance"
 	"headwater/impact/repair"
+	"headwater/internal/access"
+	"headwater/internal/audit"
 	"headwater/lineage"
 	"headwater/sql/diag"
 	"headwater/sql/trace"
@@ -17,6 +19,34 @@ import (
 	"strconv"
 	"time"
 )
+
+// A page of the audit log.
+type AuditConnection struct {
+	// The entries.
+	Nodes []*audit.Entry `json:"nodes"`
+	// Whether there are more.
+	PageInfo *PageInfo `json:"pageInfo"`
+}
+
+// Selects the entries that match every field that is set, in any letter case.
+type AuditFilter struct {
+	// Who did it.
+	User *string `json:"user,omitempty"`
+	// What they did.
+	Action *string `json:"action,omitempty"`
+	// The project.
+	Project *string `json:"project,omitempty"`
+	// The job that did it.
+	JobID *string `json:"jobId,omitempty"`
+	// A part of the target or the detail.
+	Text *string `json:"text,omitempty"`
+	// How it ended.
+	Outcome *audit.Outcome `json:"outcome,omitempty"`
+	// The earliest time.
+	From *time.Time `json:"from,omitempty"`
+	// The time before which they end.
+	To *time.Time `json:"to,omitempty"`
+}
 
 // A backfill.
 type BackfillInput struct {
@@ -114,6 +144,8 @@ type DataSourceInput struct {
 	Secret *string `json:"secret,omitempty"`
 	// For MySQL: `off`, `preferred` (the default), `required`, or `verified`, which checks the certificate.
 	TLS *string `json:"tls,omitempty"`
+	// The projects whose developers may use it in syncs.
+	Projects []string `json:"projects,omitempty"`
 }
 
 // A picture of lineage. It says what it leaves out.
@@ -356,6 +388,22 @@ type PartitionVersion struct {
 	Hops int `json:"hops"`
 	// The last 100 of the tasks whose rows it holds, newest first.
 	Tasks []*Task `json:"tasks"`
+}
+
+// A role in one project.
+type ProjectRole struct {
+	// The project, which need not exist.
+	Project string `json:"project"`
+	// The role.
+	Role access.Role `json:"role"`
+}
+
+// A role in one project.
+type ProjectRoleInput struct {
+	// The project, which need not exist.
+	Project string `json:"project"`
+	// The role.
+	Role access.Role `json:"role"`
 }
 
 // A plan that is being carried out, or was.

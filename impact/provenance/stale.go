@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"headwater/catalog"
+	"headwater/internal/access"
 	"headwater/tasks_history"
 )
 
@@ -224,7 +225,33 @@ func (s *Survey) cause(f *footprint, g *reading) Cause {
 func (g *reading) missed(w write) bool { return w.at > g.when.at || w.commit > g.when.version }
 
 // Scope narrows an answer to a project or a table. Its zero value is everything.
-type Scope struct{ Project, Table string }
+type Scope struct {
+	Project, Table string
+	Sight          access.Sight
+}
+
+// hiddenInput stands for what a task read that ran in a project out of sight.
+var hiddenInput = Ref{Table: "(hidden)"}
+
+// Seen returns those of stale that are in sight, without the inputs of the tasks that are not.
+func (scope Scope) Seen(stale []*Stale) (seen []*Stale) {
+	if !scope.Sight.Limited() {
+		return stale
+	}
+	for _, p := range stale {
+		if !scope.Sight.Sees(tasks_history.ProjectOf(p.Table)) {
+			continue
+		}
+		shown := &Stale{Ref: p.Ref, Causes: slices.Clone(p.Causes)}
+		for i, c := range p.Causes {
+			if !scope.Sight.Sees(c.Reader.Project) {
+				shown.Causes[i].Input, shown.Causes[i].Predicate = hiddenInput, ""
+			}
+		}
+		seen = append(seen, shown)
+	}
+	return seen
+}
 
 // Holds reports whether a table with a full name is in the scope.
 func (scope Scope) Holds(table string) bool {
@@ -234,10 +261,11 @@ func (scope Scope) Holds(table string) bool {
 
 // Check refuses a scope that names nothing, so that a typing error cannot pass for good news.
 func (s *Survey) Check(scope Scope) error {
+	now := catalog.Within(scope.Sight, s.reader)
 	if scope.Project != "" {
 		name := strings.ToLower(scope.Project)
-		if _, err := catalog.GetProject(s.reader, name); errors.Is(err, catalog.ErrNotFound) {
-			return catalog.ProjectNotFound(s.reader, name)
+		if _, err := catalog.GetProject(now, name); errors.Is(err, catalog.ErrNotFound) {
+			return catalog.ProjectNotFound(now, name)
 		} else if err != nil {
 			return err
 		}
@@ -246,9 +274,9 @@ func (s *Survey) Check(scope Scope) error {
 		return nil
 	}
 	name := tasks_history.TableName(scope.Project, scope.Table)
-	_, err := catalog.Get(s.reader, name)
+	_, err := catalog.Get(now, name)
 	if errors.Is(err, catalog.ErrNotFound) {
-		return catalog.NotFound(s.reader, name)
+		return catalog.NotFound(now, name)
 	}
 	return err
 }
@@ -256,7 +284,7 @@ func (s *Survey) Check(scope Scope) error {
 // Stale returns the stale partitions of a scope, in order.
 func (x *Index) Stale(ctx context.Context, scope Scope) (stale []*Stale, err error) {
 	err = x.Survey(ctx, func(s *Survey) error {
-		stale = slices.DeleteFunc(s.Stale(), func(p *Stale) bool { return !scope.Holds(p.Table) })
+		stale = slices.DeleteFunc(scope.Seen(s.Stale()), func(p *Stale) bool { return !scope.Holds(p.Table) })
 		return s.Check(scope)
 	})
 	return stale, err

@@ -19,7 +19,7 @@ const (
 )
 
 // Query describes a walk between partitions. Of the embedded Query, only the table, the direction,
-// the depth and the limit apply.
+// the depth, the limit and the sight apply.
 type Query struct {
 	lineage.Query
 	// Partition may leave out the last levels, and then stands for all under it. Empty takes the newest.
@@ -72,6 +72,8 @@ type walker struct {
 	nodes   map[string]*Node
 	linked  map[[2]string]bool
 	unknown map[string]bool
+	// hidden says that the walk met a task out of sight.
+	hidden bool
 }
 
 // Walk returns what made a partition, version by version, and the present partitions that were made from it.
@@ -80,7 +82,7 @@ func (x *Index) Walk(ctx context.Context, q Query) (g *Graph, err error) {
 		return nil, err
 	}
 	err = x.Survey(ctx, func(s *Survey) error {
-		if err := s.Check(Scope{Table: q.Table}); err != nil {
+		if err := s.Check(Scope{Table: q.Table, Sight: q.Sight}); err != nil {
 			return err
 		}
 		w := &walker{
@@ -172,7 +174,7 @@ func (w *walker) node(p Ref, makers []write, hops int) *Node {
 		n.Partition, n.Unknown, w.unknown[p.Table] = "", true, true
 	}
 	for _, maker := range makers[:min(len(makers), maxNodeTasks)] {
-		if f := w.footprint(maker.number); f != nil {
+		if f := w.footprint(maker.number); f != nil && w.Sight.Sees(f.Project) {
 			n.Tasks = append(n.Tasks, f.Task)
 		}
 	}
@@ -209,8 +211,10 @@ func (w *walker) eachMaker(makers []write, visit func(*footprint, *inputs)) {
 		if !maker.reads || w.graph.Truncated && len(w.nodes) >= w.Limit && len(w.graph.Edges) >= w.Limit {
 			continue
 		}
-		if f := w.footprint(maker.number); f != nil {
+		if f := w.footprint(maker.number); f != nil && w.Sight.Sees(f.Project) {
 			visit(f, w.inputsOf(f))
+		} else if f != nil {
+			w.hidden = true
 		}
 	}
 }
@@ -273,6 +277,9 @@ func (w *walker) finish() *Graph {
 	if w.Direction != lineage.Upstream && w.readElsewhere() {
 		g.Diagnostics = append(g.Diagnostics, diag.Warningf(codeUnknownPartitions, diag.Pos{},
 			"tasks from elsewhere read %s, and count as consumers only where their SQL or events name the partitions that they read and wrote", w.Table))
+	}
+	if w.hidden {
+		g.Diagnostics = append(g.Diagnostics, lineage.Hidden("edges are left out: those of tasks"))
 	}
 	if g.Truncated {
 		g.Diagnostics = append(g.Diagnostics,

@@ -93,7 +93,7 @@ func (p *planner) dependence(task *tasks_history.Task) provenance.Dependence {
 
 // Plan returns the steps that mend the stale partitions of a scope and those that they are made from, in order.
 func (r *Repairer) Plan(ctx context.Context, scope provenance.Scope) (steps []*Step, err error) {
-	if err := access.Check(ctx, access.ReadMetadata, scope.Project); err != nil {
+	if scope.Sight, err = access.CheckListing(ctx, scope.Project); err != nil {
 		return nil, err
 	}
 	err = r.Provenance.Survey(ctx, func(survey *provenance.Survey) error {
@@ -102,9 +102,10 @@ func (r *Repairer) Plan(ctx context.Context, scope provenance.Scope) (steps []*S
 		}
 		stale := survey.Stale()
 		p := r.newPlanner(ctx, survey, stale)
-		if steps, err = p.steps(stale); err != nil {
+		if steps, err = p.steps(scope.Seen(stale)); err != nil {
 			return err
 		}
+		p.leaveHiddenInputs(steps, scope.Sight)
 		p.connect(steps)
 		steps = inOrder(needed(steps, scope))
 		return nil
@@ -171,6 +172,11 @@ func instanceOf(task *tasks_history.Task) string {
 // choose decides how to rerun the stale tasks of one job.
 func (p *planner) choose(singles []*Step) ([]*Step, error) {
 	first := singles[0].Task
+	if !access.SightOf(p.ctx).Sees(first.Project) {
+		whole := merged(singles)
+		whole.leave("the task ran in a project where you have no role")
+		return []*Step{whole}, nil
+	}
 	if !first.RanHere() {
 		singles[0].leave("the task ran elsewhere, and is known here only from history")
 		return singles, nil
@@ -197,6 +203,19 @@ func (p *planner) choose(singles []*Step) ([]*Step, error) {
 		}
 	}
 	return singles, nil
+}
+
+// leaveHiddenInputs holds back the steps that would wait for one which the caller cannot see.
+func (p *planner) leaveHiddenInputs(steps []*Step, sight access.Sight) {
+	for _, step := range steps {
+		for _, partition := range step.Partitions {
+			for _, cause := range partition.Causes {
+				if step.Action != Manual && p.stale[cause.Input] && !sight.Sees(tasks_history.ProjectOf(cause.Input.Table)) {
+					step.leave(fmt.Sprintf("its input %s is stale, in a project where you have no role", cause.Input))
+				}
+			}
+		}
+	}
 }
 
 // connect has each step wait for those that mend its inputs.

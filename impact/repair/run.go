@@ -85,8 +85,9 @@ type Repair struct {
 	// Error says why the repair could not go on.
 	Error string
 
-	stop context.CancelCauseFunc
-	done chan struct{}
+	owner access.Principal
+	stop  context.CancelCauseFunc
+	done  chan struct{}
 }
 
 // Close stops the repair that is running. Its present rerun is left to the engine.
@@ -101,7 +102,8 @@ func (r *Repairer) Close() {
 
 // Start plans afresh, and runs the steps one after another as the caller.
 func (r *Repairer) Start(ctx context.Context, scope provenance.Scope) (*Repair, error) {
-	if err := access.Check(ctx, access.Write, scope.Project); err != nil {
+	// Each step needs its own right as it runs.
+	if err := access.CheckAny(ctx, access.Write); err != nil {
 		return nil, err
 	}
 	steps, err := r.Plan(ctx, scope)
@@ -114,6 +116,7 @@ func (r *Repairer) Start(ctx context.Context, scope provenance.Scope) (*Repair, 
 		return nil, fmt.Errorf("repair %s is still running; wait for it, or stop it", r.repairs[n-1].ID)
 	}
 	repair := &Repair{ID: strings.ToLower(rand.Text()[:10]), Status: job.Running, Steps: steps, StartTime: time.Now(), done: make(chan struct{})}
+	repair.owner = access.From(ctx)
 	ctx, repair.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.repairs = append(r.repairs[max(0, len(r.repairs)+1-keptRepairs):], repair)
 	r.workers.Go(func() { r.finish(repair, r.run(ctx, repair, scope)) })
@@ -135,12 +138,15 @@ func (r *Repairer) update(change func()) {
 	change()
 }
 
-// find takes the latest repair for an empty id.
-func (r *Repairer) find(id string) (*Repair, error) {
+// find takes the latest repair for an empty id. A repair spans projects, so those who do not see all find only their own.
+func (r *Repairer) find(ctx context.Context, id string) (*Repair, error) {
+	if err := access.CheckAny(ctx, access.ReadMetadata); err != nil {
+		return nil, err
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, repair := range slices.Backward(r.repairs) {
-		if id == "" || repair.ID == id {
+		if (id == "" || repair.ID == id) && (!access.SightOf(ctx).Limited() || access.Is(ctx, repair.owner)) {
 			return repair, nil
 		}
 	}
@@ -149,8 +155,8 @@ func (r *Repairer) find(id string) (*Repair, error) {
 
 // Wait returns a repair once it has ended, or as it stands when ctx ends. The empty id is the latest.
 func (r *Repairer) Wait(ctx context.Context, id string) (seen *Repair, err error) {
-	repair, err := r.find(id)
-	if err = cmp.Or(access.Check(ctx, access.ReadMetadata, ""), err); err != nil {
+	repair, err := r.find(ctx, id)
+	if err != nil {
 		return nil, err
 	}
 	select {
@@ -163,8 +169,11 @@ func (r *Repairer) Wait(ctx context.Context, id string) (seen *Repair, err error
 
 // Stop starts no further step of a repair. A rerun that has begun goes on as the job that it is.
 func (r *Repairer) Stop(ctx context.Context, id string) (*Repair, error) {
-	repair, err := r.find(id)
-	if err = cmp.Or(access.Check(ctx, access.Write, ""), err); err != nil {
+	repair, err := r.find(ctx, id)
+	if err == nil && !access.Is(ctx, repair.owner) {
+		err = access.Check(ctx, access.Operate, "")
+	}
+	if err != nil {
 		return nil, err
 	}
 	repair.stop(errStopped)

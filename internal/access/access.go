@@ -23,14 +23,16 @@ var Admin = Principal{Name: "admin"}
 // Action is a kind of request that needs a right.
 type Action string
 
-// The actions. The four that roles allow run from the weakest to the strongest.
+// The actions. Those that roles allow run from the weakest to the strongest.
 const (
 	// SignIn needs no role, only a credential that still holds.
 	SignIn       Action = "sign in"
 	ReadMetadata Action = "read metadata and lineage"
 	ReadRows     Action = "read rows"
 	Write        Action = "write"
-	Administer   Action = "administer"
+	// Operate is to deploy and run workflows, and to stop others' jobs. A developer may in a development project.
+	Operate    Action = "deploy or operate"
+	Administer Action = "administer"
 	// RunCode is a right of its own, the same in every project.
 	RunCode Action = "run shell, Python, TRANSFORM or uploaded code"
 )
@@ -120,10 +122,18 @@ func Check(ctx context.Context, action Action, project string) error {
 	case action == RunCode:
 		return fmt.Errorf("%w: %s may not %s; that needs the right to run code", ErrDenied, u.Name, action)
 	case project == "":
-		return fmt.Errorf("%w: %s may not %s across the server; that needs the role %s in all projects", ErrDenied, u.Name, action, action.role().word())
+		return fmt.Errorf("%w: %s may not %s across the server; that needs the role %s in all projects", ErrDenied, u.Name, action, action.role(project).word())
 	default:
-		return fmt.Errorf("%w: %s may not %s in project %s; that needs the role %s", ErrDenied, u.Name, action, project, action.role().word())
+		return fmt.Errorf("%w: %s may not %s in project %s; that needs the role %s", ErrDenied, u.Name, action, project, action.role(project).word())
 	}
+}
+
+// CheckAny is Check for what all projects share, such as the glossary. The right in one of them is enough.
+func CheckAny(ctx context.Context, action Action) error {
+	if err := Check(ctx, SignIn, ""); err != nil || Projects(ctx, action).Any() {
+		return err
+	}
+	return fmt.Errorf("%w: %s may not %s in any project; that needs the role %s", ErrDenied, From(ctx).Name, action, action.role("").word())
 }
 
 // Scope is the projects in which a caller may do an action, as their rights were at one moment.

@@ -11,6 +11,7 @@ import (
 
 	"headwater/internal/access"
 	"headwater/internal/access/accesstest"
+	"headwater/internal/secret"
 	"headwater/internal/store"
 )
 
@@ -86,7 +87,7 @@ func TestRightsAreLookedUpAtUse(t *testing.T) {
 	if access.Check(reopened, access.ReadMetadata, "p") != nil || access.Check(reopened, access.ReadRows, "p") == nil {
 		t.Error("the store has other rights than memory")
 	}
-	keys := access.NewKeys(f.Users)
+	keys := newKeys(t, f.Users)
 	key := must(keys.Create(job, ""))
 	must(f.Remove(f.admin, "ann"))
 	namesake := accesstest.As(t, f.Users, "ann", "admin")
@@ -134,7 +135,7 @@ func TestWhatAnExpiringTokenMakesEndsWithIt(t *testing.T) {
 	f := open(t)
 	must(f.Create(f.admin, access.User{Name: "ann"}))
 	ann, _ := f.credentials.Token(t.Context(), must(f.CreateToken(f.admin, "ann", "", new(f.now.Add(time.Hour)))).Secret)
-	keys := access.NewKeys(f.Users)
+	keys := newKeys(t, f.Users)
 	token, key := must(f.CreateToken(ann, "", "", nil)), must(keys.Create(ann, ""))
 	must(keys.Find(key.ID))
 	f.now = f.now.Add(time.Hour)
@@ -159,7 +160,7 @@ func TestTokensAreNotStored(t *testing.T) {
 func TestWhoManagesUsers(t *testing.T) {
 	f := open(t)
 	lead, ann := accesstest.As(t, f.Users, "lead", "p=admin"), accesstest.As(t, f.Users, "ann", "developer", "q=analyst")
-	keys := access.NewKeys(f.Users)
+	keys := newKeys(t, f.Users)
 	lent, end := keys.Lend(access.Admin, "job")
 	defer end()
 	job := keys.SignIn(t.Context(), lent)
@@ -234,4 +235,12 @@ func TestLinksOpenOneAddressUntilTheyExpire(t *testing.T) {
 	if f.now = f.now.Add(time.Hour); opens(f.credentials, link) {
 		t.Error("the link outlives its hour")
 	}
+}
+
+func newKeys(t *testing.T, users *access.Users) *access.Keys {
+	sealer, err := secret.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return access.NewKeys(users, sealer)
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"headwater/internal/secret"
 	"headwater/internal/store"
 )
 
@@ -24,11 +25,12 @@ const (
 // ErrNoSuchKey is wrapped by the error for an id that was never given out, or that has ended.
 var ErrNoSuchKey = errors.New("no such access key")
 
-// Key is a pair with which MaxCompute's clients sign their requests. The secret is stored, since
-// checking a signature needs it.
+// Key is a pair with which MaxCompute's clients sign their requests. The secret is stored encrypted,
+// and not hashed, since checking a signature needs it.
 type Key struct {
 	ID          string    `json:"id"`
-	Secret      string    `json:"secret"`
+	Secret      string    `json:"-"`
+	Sealed      []byte    `json:"sealed"`
 	Owner       Principal `json:"owner"`
 	Description string    `json:"description,omitempty"`
 	Created     time.Time `json:"created"`
@@ -43,14 +45,17 @@ func (k Key) Token() string { return k.ID + "." + k.Secret }
 
 // Keys holds the access keys, and the credentials of running jobs.
 type Keys struct {
-	store *store.Store
-	users *Users
+	store  *store.Store
+	users  *Users
+	sealer *secret.Sealer
 	// lent has a Key for the id of each job credential.
 	lent sync.Map
 }
 
 // NewKeys returns the keys that are stored beside users.
-func NewKeys(users *Users) *Keys { return &Keys{store: users.store, users: users} }
+func NewKeys(users *Users, sealer *secret.Sealer) *Keys {
+	return &Keys{store: users.store, users: users, sealer: sealer}
+}
 
 // SignIn returns a context whose operations run as the key's owner, and for its job.
 func (k *Keys) SignIn(ctx context.Context, key Key) context.Context {
@@ -71,7 +76,7 @@ func (k *Keys) Create(ctx context.Context, description string) (*Key, error) {
 		return nil, err
 	}
 	key := newKey(From(ctx))
-	key.Expires = expires
+	key.Expires, key.Sealed = expires, k.sealer.Seal([]byte(key.Secret))
 	return &key, k.store.Commit(ctx, func(tx *store.Tx) error {
 		key.Description, key.Created = description, tx.Time()
 		encoded, err := json.Marshal(key)
@@ -96,7 +101,7 @@ func (k *Keys) List(ctx context.Context) (keys []*Key, err error) {
 		return r.Scan(store.Range{Prefix: []byte(keyPrefix)}, func(_, encoded []byte) error {
 			var key Key
 			err := json.Unmarshal(encoded, &key)
-			if key.Secret = ""; mayManage(ctx, key) {
+			if mayManage(ctx, key) {
 				keys = append(keys, &key)
 			}
 			return err
@@ -116,7 +121,7 @@ func (k *Keys) Revoke(ctx context.Context, id string) (*Key, error) {
 		if key, err = readKey(tx, id); err != nil {
 			return err
 		}
-		if key.Secret = ""; !mayManage(ctx, key) {
+		if !mayManage(ctx, key) {
 			return fmt.Errorf("%w: key %s is another's", ErrDenied, id)
 		}
 		return tx.Delete([]byte(keyPrefix + id))
@@ -139,9 +144,14 @@ func (k *Keys) Find(id string) (Key, error) {
 	snapshot := k.store.Snapshot()
 	defer snapshot.Close()
 	key, err := readKey(snapshot, id)
-	if err == nil && k.users.isPast(key.Expires) {
+	if err != nil {
+		return Key{}, err
+	}
+	if k.users.isPast(key.Expires) {
 		return Key{}, fmt.Errorf("%w: %s has expired", ErrNoSuchKey, id)
 	}
+	plain, err := k.sealer.Unseal(key.Sealed)
+	key.Secret = string(plain)
 	return key, err
 }
 

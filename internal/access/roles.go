@@ -29,14 +29,14 @@ func (r Role) rank() int { return slices.Index(roles, r) }
 
 func (r Role) word() string { return strings.ToLower(string(r)) }
 
-// role returns the weakest role that allows a.
-func (a Action) role() Role {
-	switch a {
-	case ReadMetadata:
+// role returns the weakest role that allows a in a project.
+func (a Action) role(project string) Role {
+	switch {
+	case a == ReadMetadata:
 		return Viewer
-	case ReadRows:
+	case a == ReadRows:
 		return Analyst
-	case Write:
+	case a == Write, a == Operate && strings.HasSuffix(project, DevelopmentSuffix):
 		return Developer
 	default:
 		return Administrator
@@ -52,15 +52,17 @@ func (u *User) may(action Action, project string) bool {
 	case project == systemProject:
 		return action == ReadMetadata || action == ReadRows
 	}
-	needed := action.role().rank()
+	needed := action.role(project).rank()
 	return u.Role.rank() >= needed || u.Projects[project].rank() >= needed ||
 		u.Projects[strings.TrimSuffix(project, DevelopmentSuffix)].rank() >= needed
 }
 
 func (u *User) projectsAllowing(action Action) (names []string) {
-	for project, role := range u.Projects {
-		if role.rank() >= action.role().rank() {
-			names = append(names, project, project+DevelopmentSuffix)
+	for project := range u.Projects {
+		for _, name := range []string{project, project + DevelopmentSuffix} {
+			if u.may(action, name) {
+				names = append(names, name)
+			}
 		}
 	}
 	slices.Sort(names)

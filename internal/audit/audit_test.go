@@ -29,8 +29,8 @@ func open(t *testing.T) *fixture {
 	now := func() time.Time { return start.Add(time.Duration(f.elapsed.Load())) }
 	s, err := store.Open(t.TempDir(), now)
 	f.check(err)
-	f.Log = Open(s, 0, now)
-	t.Cleanup(func() { f.Close(); f.check(s.Close()) })
+	f.Log = &Log{store: s, now: now}
+	t.Cleanup(func() { f.check(s.Close()) })
 	return f
 }
 
@@ -190,7 +190,8 @@ func TestExpiryLeavesItsOwnEntry(t *testing.T) {
 	f := open(t)
 	f.addDays(3)
 	for range 2 {
-		f.check(f.expire(t.Context(), start.AddDate(0, 0, 2)))
+		_, err := f.Expire(t.Context(), start.AddDate(0, 0, 2))
+		f.check(err)
 	}
 	if got := f.all(Filter{}); len(got) != 3 || got[0].Action != "expireAuditLog" || got[2].ID != 5 {
 		t.Errorf("the log has %+v", got)

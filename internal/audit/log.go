@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"log/slog"
 	"strings"
-	"sync"
 	"time"
 
 	"headwater/internal/access"
@@ -14,50 +12,22 @@ import (
 )
 
 const (
-	expiryInterval = time.Hour
-	expiredAtOnce  = 5000
-	cursorFormat   = "%d-%d"
+	expiredAtOnce = 5000
+	cursorFormat  = "%d-%d"
 )
 
 // Log is the audit log of one store. It is safe for concurrent use.
 type Log struct {
-	store  *store.Store
-	now    func() time.Time
-	quota  quota
-	stop   context.CancelFunc
-	expiry sync.WaitGroup
+	store *store.Store
+	now   func() time.Time
+	quota quota
 }
 
-// Open returns the log that s holds. Entries are removed once they are older than retention, unless that is zero.
-func Open(s *store.Store, retention time.Duration, now func() time.Time) *Log {
-	life, stop := context.WithCancel(context.Background())
-	l := &Log{store: s, now: now, stop: stop}
-	if retention > 0 {
-		l.expiry.Go(func() { l.keepFor(life, retention) })
-	}
-	return l
-}
+// Open returns the log that s holds.
+func Open(s *store.Store) *Log { return &Log{store: s, now: time.Now} }
 
-// Close stops the removal of old entries.
-func (l *Log) Close() {
-	l.stop()
-	l.expiry.Wait()
-}
-
-func (l *Log) keepFor(ctx context.Context, retention time.Duration) {
-	for ctx.Err() == nil {
-		if err := l.expire(ctx, l.now().Add(-retention)); err != nil && ctx.Err() == nil {
-			slog.Error("cannot remove old entries of the audit log", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(expiryInterval):
-		}
-	}
-}
-
-// expire removes the entries from before cutoff, and leaves one that says so.
-func (l *Log) expire(ctx context.Context, cutoff time.Time) error {
+// Expire removes the entries from before cutoff, leaves one that says so, and returns how many that was.
+func (l *Log) Expire(ctx context.Context, cutoff time.Time) (removed int, err error) {
 	ctx, _ = l.Begin(ctx, Entry{Action: "expireAuditLog", Channel: Server, Detail: "entries before " + cutoff.UTC().Format(time.RFC3339)})
 	from, end := []byte(entryPrefix), entryKey(cutoff, 0)
 	for {
@@ -71,7 +41,7 @@ func (l *Log) expire(ctx context.Context, cutoff time.Time) error {
 				return nil
 			})
 		}); err != nil || len(old) == 0 {
-			return err
+			return removed, err
 		}
 		if err := l.store.Commit(ctx, func(tx *store.Tx) error {
 			for _, key := range old {
@@ -81,9 +51,9 @@ func (l *Log) expire(ctx context.Context, cutoff time.Time) error {
 			}
 			return nil
 		}); err != nil {
-			return err
+			return removed, err
 		}
-		from = old[len(old)-1]
+		from, removed = old[len(old)-1], removed+len(old)
 	}
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -8,6 +9,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"time"
+
+	"headwater/internal/failpoint"
 
 	"github.com/dgraph-io/badger/v4"
 )
@@ -163,15 +166,38 @@ func (s *Store) attempt(group []*request) (failed int, err error) {
 		onCommit = append(onCommit, tx.onCommit...)
 	}
 	if wrote {
-		if err := txn.Commit(); err != nil {
-			return -1, fmt.Errorf("commit: %w", err)
+		if err := s.write(txn); err != nil {
+			s.counters.failures.Add(1)
+			return -1, err
 		}
 		s.last = last
+		s.counters.changes.Add(uint64(len(group)))
 	}
 	for _, apply := range onCommit {
 		apply()
 	}
 	return -1, nil
+}
+
+// write makes txn durable. One that Badger fails may still be on disk, where memory would then
+// disagree with it, so nothing may follow it.
+func (s *Store) write(txn *badger.Txn) error {
+	if err := cmp.Or(s.Err(), failpoint.Reach(failpoint.Commit, s.dir)); err != nil {
+		return err
+	}
+	start := time.Now()
+	err := txn.Commit()
+	if err == nil {
+		err = failpoint.Reach(failpoint.Committed, s.dir)
+	}
+	if err != nil {
+		err = fmt.Errorf("a commit failed, and may or may not be on disk, so nothing more is stored until the server is restarted: %w", err)
+		s.broken.Store(&err)
+		return err
+	}
+	s.counters.syncs.Add(1)
+	s.counters.syncTime.Add(int64(time.Since(start)))
+	return nil
 }
 
 func (tx *Tx) run(change func(*Tx) error) (err error) {

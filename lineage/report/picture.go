@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"headwater/catalog"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/lineage"
 	"headwater/lineage/diagram"
@@ -27,11 +28,11 @@ func Picture(ctx context.Context, s *store.Store, x *lineage.Index, q lineage.Co
 	return picture, s.View(func(r store.Reader) error {
 		for i := range picture.Nodes {
 			node := &picture.Nodes[i]
-			table, err := catalog.Get(r, node.Name)
+			table, err := catalog.Get(catalog.Within(q.Sight, r), node.Name)
 			switch {
 			case tasks_history.IsURI(node.Name):
 				node.Kind = diagram.External
-			case errors.Is(err, catalog.ErrNotFound):
+			case errors.Is(err, catalog.ErrNotFound), errors.Is(err, access.ErrDenied):
 			case err != nil:
 				return err
 			case table.Kind == catalog.KindView:

@@ -47,7 +47,7 @@ func classify(err error) (code, message string) {
 	}
 	problem, _ := errors.AsType[*diag.Diagnostic](err)
 	switch {
-	case errors.Is(err, access.ErrDenied):
+	case errors.Is(err, access.ErrDenied), errors.Is(err, access.ErrSignedOut):
 		return "NoPermission", err.Error()
 	case errors.Is(err, engine.ErrNoSuchJob):
 		return "NoSuchObject", err.Error()

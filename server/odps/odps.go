@@ -22,6 +22,8 @@ import (
 	"headwater/engine/tunnel"
 	"headwater/graph"
 	"headwater/internal/access"
+	"headwater/internal/audit"
+	"headwater/internal/requestlog"
 	"headwater/internal/store"
 )
 
@@ -89,6 +91,27 @@ var routes = []route{
 	{"DELETE /projects/{project}/registration/functions/{name}", "", (*call).dropFunction},
 }
 
+// audited names the calls that change something, by pattern and parameter. A job's statements have entries of their own.
+var audited = map[[2]string]string{
+	{"PUT /projects/{project}/instances/{id}", ""}:                   "cancelJob",
+	{"POST /projects/{project}/tables/{table}", "uploadid"}:          "tunnelUpload",
+	{"POST /projects/{project}/tables/{table}", "downloads"}:         "tunnelDownload",
+	{"POST /projects/{project}/resources", ""}:                       "addResource",
+	{"PUT /projects/{project}/resources/{name}", ""}:                 "addResource",
+	{"DELETE /projects/{project}/resources/{name}", ""}:              "dropResource",
+	{"POST /projects/{project}/registration/functions", ""}:          "createFunction",
+	{"PUT /projects/{project}/registration/functions/{name}", ""}:    "createFunction",
+	{"DELETE /projects/{project}/registration/functions/{name}", ""}: "dropFunction",
+}
+
+// Calls returns each call as a pattern, with the parameter that chooses it after a question mark.
+func Calls() (calls []string) {
+	for _, r := range routes {
+		calls = append(calls, r.pattern+"?"+r.parameter)
+	}
+	return calls
+}
+
 // mayBeBare are the parameters that ask for no other call when they have no value.
 var mayBeBare = []string{"extended", "marker", "name", "owner", "curr_project", "curr_schema", "columns", "partition", "quotaName", "type"}
 
@@ -103,7 +126,7 @@ type call struct {
 	base url.URL
 	// project is nil unless the path names one.
 	project *catalog.Project
-	// now is the store as it was when the call began.
+	// now is what the caller sees of the store as it was when the call began.
 	now store.Reader
 }
 
@@ -132,9 +155,11 @@ func New(services *graph.Services, baseURL func(*http.Request) url.URL) http.Han
 		path := strings.TrimPrefix(r.URL.Path, Prefix)
 		key, err := authenticate(r, path, services.Keys, time.Now())
 		if err != nil {
+			services.Audit.Note(r.Context(), audit.Entry{Action: "signIn", Channel: audit.MaxCompute}, err)
 			writeError(w, r, err)
 			return
 		}
+		requestlog.Note(r.Context(), "user", key.Owner.Name)
 		r = r.WithContext(services.Keys.SignIn(r.Context(), key))
 		r.URL = &url.URL{Path: strings.Replace(path, "/schemas/default/tables/", "/tables/", 1), RawQuery: r.URL.RawQuery}
 		mux.ServeHTTP(w, r)
@@ -156,13 +181,27 @@ func (c *call) serve(choices []route) (err error) {
 	if schema := c.query.Get("curr_schema"); schema != "" && !strings.EqualFold(schema, "default") {
 		return unsupported("the schema " + schema + ", or any but default,")
 	}
-	snapshot := c.Store.Snapshot()
-	defer snapshot.Close()
-	c.now = snapshot
-	name := strings.ToLower(c.r.PathValue("project"))
-	if err := access.Check(c.ctx, access.ReadMetadata, name); err != nil {
+	chosen, project := choices[at], strings.ToLower(c.r.PathValue("project"))
+	action, changes := audited[[2]string{chosen.pattern, chosen.parameter}]
+	if !changes {
+		return c.serveIn(project, chosen)
+	}
+	entry := audit.Entry{Action: action, Channel: audit.MaxCompute, Project: project, Detail: c.query.Get("partition")}
+	entry.Target = cmp.Or(c.r.PathValue("table"), c.r.PathValue("name"), c.r.PathValue("id"))
+	var attempt *audit.Attempt
+	c.ctx, attempt = c.Audit.Begin(c.ctx, entry)
+	err = c.serveIn(project, chosen)
+	return cmp.Or(err, attempt.End(err))
+}
+
+func (c *call) serveIn(name string, chosen route) error {
+	sight, err := access.CheckListing(c.ctx, name)
+	if err != nil {
 		return err
 	}
+	snapshot := c.Store.Snapshot()
+	defer snapshot.Close()
+	c.now = catalog.Within(sight, snapshot)
 	if name != "" {
 		if c.project, err = catalog.GetProject(c.now, name); errors.Is(err, catalog.ErrNotFound) {
 			return tunnel.Refuse("NoSuchProject", "%s", catalog.ProjectNotFound(c.now, name).Text())
@@ -170,7 +209,7 @@ func (c *call) serve(choices []route) (err error) {
 			return err
 		}
 	}
-	return choices[at].serve(c)
+	return chosen.serve(c)
 }
 
 // fullName is that of the table or function that the path names.

@@ -100,7 +100,7 @@ func (c *call) listProjects() error {
 		return err
 	}
 	for _, p := range projects {
-		if d := describeProject(p); !p.Observed && c.listed(d.Name, d.Owner) && access.Check(c.ctx, access.ReadMetadata, p.Name) == nil {
+		if d := describeProject(p); !p.Observed && c.listed(d.Name, d.Owner) {
 			list.Project = append(list.Project, d)
 		}
 	}

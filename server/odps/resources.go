@@ -85,10 +85,10 @@ func (c *call) describeResource() error {
 
 func (c *call) openResource(name string) (*os.File, int64, error) {
 	r, err := c.findResource(c.now, name)
-	if err = cmp.Or(access.Check(c.ctx, access.ReadRows, c.project.Name), err); err != nil {
+	if err != nil {
 		return nil, 0, err
 	}
-	stored, err := c.Resources.File(r)
+	stored, err := c.Resources.File(c.ctx, r)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -118,6 +118,10 @@ func (c *call) readResource() error {
 
 // saveResource creates one on POST, and replaces one on PUT.
 func (c *call) saveResource() error {
+	// The parts of a large file are received before any resource is saved.
+	if err := cmp.Or(access.Check(c.ctx, access.Write, c.project.Name), access.Check(c.ctx, access.RunCode, c.project.Name)); err != nil {
+		return err
+	}
 	header := c.r.Header
 	d := resource.Definition{
 		Project: c.project.Name, Name: cmp.Or(c.r.PathValue("name"), header.Get("x-odps-resource-name")),

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"headwater/internal/access"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 )
@@ -24,7 +26,7 @@ func describe(files Files) string {
 	if problems.Err() == nil {
 		problems = append(problems, w.Analyze(nil)...)
 		graph := Link(w)
-		problems = append(problems, graph.Check(w.Name, Link())...)
+		problems = append(problems, graph.Check(w.Name, Link(), access.Sight{})...)
 		for _, v := range graph.Nodes(w.Name) {
 			fmt.Fprintf(&text, "%s: after %v, previous %v, outputs %v, parameters %v\n", v.Name, names(v.Parents), names(v.Previous), v.Outputs, v.Parameters)
 		}
@@ -145,7 +147,7 @@ func TestDevelopmentCannotChangeProduction(t *testing.T) {
 func TestWorkflowCannotMakeAnotherOnesInputAmbiguous(t *testing.T) {
 	first, reader := load(t, Files{FileName: []byte("{name: a, nodes: [{name: start}]}")}), load(t, Files{FileName: []byte("{name: b, nodes: [{name: x, inputs: start_out}]}")})
 	second := load(t, Files{FileName: []byte("{name: c, nodes: [{name: start}]}")})
-	if err := Link(first, reader, second).Check("c", Link(first, reader)).Err(); err == nil || !strings.Contains(err.Error(), "b/x waits for default.start_out") {
+	if err := Link(first, reader, second).Check("c", Link(first, reader), access.Sight{}).Err(); err == nil || !strings.Contains(err.Error(), "b/x waits for default.start_out") {
 		t.Errorf("got %v", err)
 	}
 }

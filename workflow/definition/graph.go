@@ -1,11 +1,13 @@
 package definition
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"headwater/internal/access"
 	"headwater/internal/suggest"
 )
 
@@ -154,14 +156,15 @@ func (g *Graph) order(workflow string) (ordered, cycle []*Vertex) {
 }
 
 // Check reports what is wrong with one workflow's place in the graph. before is the graph without the change.
-func (g *Graph) Check(workflow string, before *Graph) (problems Problems) {
+// It names only the nodes and outputs of workflows in sight.
+func (g *Graph) Check(workflow string, before *Graph, sight access.Sight) (problems Problems) {
 	const maxHints = 20
 	for _, v := range g.vertices[workflow] {
 		for _, name := range v.Outputs {
 			for _, other := range g.producers[name] {
 				if other != v && (other.Workflow != v.Workflow || other.Line <= v.Line && other.Name != v.Name || !slices.Contains(other.Outputs, name)) {
 					problems.errorf(FileName, v.Line, "%s and %s both write %s; only one may have it as an output, so put it in the other's exclude_outputs",
-						other.FullName(), v.FullName(), name)
+						other.NameIn(sight), v.NameIn(sight), name)
 					break
 				}
 			}
@@ -176,12 +179,12 @@ func (g *Graph) Check(workflow string, before *Graph) (problems Problems) {
 			case len(producers) == 0 && !slices.Contains(v.Views, name):
 				hint := ""
 				if len(problems) < maxHints {
-					hint = suggest.DidYouMean(name, maps.Keys(g.producers))
+					hint = suggest.DidYouMean(name, g.outputsIn(sight))
 				}
 				problems.warnf(FileName, v.Line, "%s", withHint("no node produces "+name+", so "+v.Name+" does not wait for it", hint))
 			case len(producers) > 1:
 				problems.errorf(FileName, v.Line, "%s is an output of both %s and %s; name the one that is meant by its id, as in %s",
-					name, producers[0].FullName(), producers[1].FullName(), producers[0].OwnOutputs()[len(producers[0].OwnOutputs())-1])
+					name, producers[0].NameIn(sight), producers[1].NameIn(sight), producers[0].OwnOutputs()[len(producers[0].OwnOutputs())-1])
 			}
 		}
 	}
@@ -190,7 +193,7 @@ func (g *Graph) Check(workflow string, before *Graph) (problems Problems) {
 			for _, name := range child.Inputs {
 				if producers := g.resolve(child, name); child.Workflow != v.Workflow && len(producers) > 1 && slices.Contains(producers, v) {
 					problems.errorf(FileName, v.Line, "%s waits for %s, which would then be an output of both %s and %s; rename the node",
-						child.FullName(), name, producers[0].FullName(), producers[1].FullName())
+						child.NameIn(sight), name, producers[0].NameIn(sight), producers[1].NameIn(sight))
 				}
 			}
 		}
@@ -199,7 +202,7 @@ func (g *Graph) Check(workflow string, before *Graph) (problems Problems) {
 		for _, child := range old.Children {
 			for _, name := range child.Inputs {
 				if child.Workflow.Name != workflow && g.Producer(name) == nil && before.Producer(name) == old {
-					problems.warnf(FileName, 0, "%s waits for %s, which no node will produce any more", child.FullName(), name)
+					problems.warnf(FileName, 0, "%s waits for %s, which no node will produce any more", child.NameIn(sight), name)
 				}
 			}
 		}
@@ -207,7 +210,7 @@ func (g *Graph) Check(workflow string, before *Graph) (problems Problems) {
 	if _, cycle := g.order(workflow); cycle != nil {
 		names, line := make([]string, len(cycle)), 0
 		for i, v := range cycle {
-			if names[i] = v.FullName(); v.Workflow.Name == workflow {
+			if names[i] = v.NameIn(sight); v.Workflow.Name == workflow {
 				names[i], line = v.Name, v.Line
 			}
 		}
@@ -215,4 +218,25 @@ func (g *Graph) Check(workflow string, before *Graph) (problems Problems) {
 			strings.Join(names, " -> "))
 	}
 	return problems
+}
+
+// Hidden stands for the name of a workflow in a project where the caller has no role.
+const Hidden = "(hidden)"
+
+// NameIn is FullName, or for a node out of sight only its id.
+func (v *Vertex) NameIn(sight access.Sight) string {
+	if sight.Sees(v.Workflow.Project) {
+		return v.FullName()
+	}
+	return Hidden + "/" + strconv.Itoa(v.ID)
+}
+
+func (g *Graph) outputsIn(sight access.Sight) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for name, producers := range g.producers {
+			if sight.Sees(producers[0].Workflow.Project) && !yield(name) {
+				return
+			}
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"headwater/internal/access"
 	"headwater/sql/diag"
 	"headwater/workflow/cycle"
 	"headwater/workflow/definition"
@@ -125,6 +126,6 @@ func (c *conversion) check(workflows []Workflow) {
 	}
 	graph := definition.Link(whole...)
 	for _, w := range whole {
-		note(w.Name, graph.Check(w.Name, definition.Link()))
+		note(w.Name, graph.Check(w.Name, definition.Link(), access.Sight{}))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"headwater/engine/sqljob"
 	"headwater/internal/access"
 	"headwater/internal/store"
+	"headwater/tasks_history"
 	"headwater/workflow/cycle"
 	"headwater/workflow/quality/rules"
 )
@@ -150,16 +151,17 @@ func readMonitors(r store.Reader, table string) (monitors []*rules.Monitor, err 
 	return monitors, err
 }
 
-// Monitors returns those of a table, or all if table is empty.
+// Monitors returns those of a table or, if table is empty, all that the caller may see.
 func (c *Checker) Monitors(ctx context.Context, table string) (monitors []*rules.Monitor, err error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
+	sight, err := access.CheckListing(ctx, tasks_history.ProjectOf(tasks_history.TableName("", table)))
+	if err != nil {
 		return nil, err
 	}
 	err = c.Store.View(func(r store.Reader) error {
 		monitors, err = readMonitors(r, table)
 		return err
 	})
-	return monitors, err
+	return slices.DeleteFunc(monitors, func(m *rules.Monitor) bool { return !sight.Sees(tasks_history.ProjectOf(m.Table)) }), err
 }
 
 func readChecks(r store.Reader, prefix string, limit int) (checks []*Check, err error) {
@@ -173,24 +175,32 @@ func readChecks(r store.Reader, prefix string, limit int) (checks []*Check, err 
 	return checks, err
 }
 
-// Checks returns a monitor's checks, the latest business date first. Their values come from rows.
+// Checks returns a monitor's checks, the latest business date first. Their values come from rows,
+// so a viewer gets only the outcomes.
 func (c *Checker) Checks(ctx context.Context, m *rules.Monitor, limit int) (checks []*Check, err error) {
 	project, _ := catalog.SplitName(m.Table)
-	if err := access.Check(ctx, access.ReadRows, project); err != nil {
+	if err := access.Check(ctx, access.ReadMetadata, project); err != nil {
 		return nil, err
 	}
 	err = c.Store.View(func(r store.Reader) error {
 		checks, err = readChecks(r, checksOf(m), limit)
 		return err
 	})
+	if access.Check(ctx, access.ReadRows, project) != nil {
+		for _, check := range checks {
+			for _, result := range check.Results {
+				result.Value, result.Message = nil, "the value needs the role analyst"
+			}
+		}
+	}
 	return checks, err
 }
 
-// Status returns the worst of the latest checks of a table's monitors, or "" if it has none. A
+// Status returns the worst of the latest checks of a table's monitors, or "" if it has none in sight. A
 // backfill of an old day does not hide the state of the newest.
 func (c *Checker) Status(ctx context.Context, table string) (status Status, err error) {
-	if err := access.Check(ctx, access.ReadMetadata, ""); err != nil {
-		return "", err
+	if !access.SightOf(ctx).Sees(tasks_history.ProjectOf(table)) {
+		return "", nil
 	}
 	err = c.Store.View(func(r store.Reader) error {
 		monitors, err := readMonitors(r, table)

@@ -69,7 +69,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		strings.Replace(yamlForm, "dirty: 5", "dirty: 0.5", 1):        "or a share, such as 2%",
 		yamlForm + "parallel: 3":                                      "already defined",
 		yamlForm + "---\n" + yamlForm:                                 "[11,5] a second document",
-		strings.Repeat("[", 50_000):                                   "limit of 10000 brackets",
+		strings.Repeat("[", 50_000):                                   "nested too deeply",
 		strings.Repeat("#", maxBytes+1):                               "the limit is 1 MB",
 		`{"a": 1}`:                                                    "neither the steps of DataWorks nor the job of DataX",
 		datax(`"splitPk": "id",`, `"splitPk": "id"`):                  "[2,114] this is not JSON",

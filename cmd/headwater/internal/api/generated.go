@@ -66,7 +66,7 @@ type AnnotatedTableInheritedTagsInheritedTag struct {
 	Column string `json:"column"`
 	// The tag.
 	Tag string `json:"tag"`
-	// The table of the nearest column that was given the tag.
+	// The table of the nearest column that was given the tag. It and the column are empty if the caller has no role in its project.
 	OriginTable string `json:"originTable"`
 	// That column.
 	OriginColumn string `json:"originColumn"`
@@ -195,6 +195,207 @@ type ApplyQualityRulesResponse struct {
 func (v *ApplyQualityRulesResponse) GetApplyQualityRules() []QualityMonitorSummary {
 	return v.ApplyQualityRules
 }
+
+// The way by which a change came in.
+type AuditChannel string
+
+const (
+	// A mutation, which commands and the console send too.
+	AuditChannelGraphql AuditChannel = "GRAPHQL"
+	// Another route, such as an import or a sign-in.
+	AuditChannelHttp AuditChannel = "HTTP"
+	// MaxCompute's protocol.
+	AuditChannelMaxcompute AuditChannel = "MAXCOMPUTE"
+	// A job that someone submitted.
+	AuditChannelJob AuditChannel = "JOB"
+	// A job of a workflow.
+	AuditChannelSchedule AuditChannel = "SCHEDULE"
+	// The server's own upkeep.
+	AuditChannelServer AuditChannel = "SERVER"
+)
+
+var AllAuditChannel = []AuditChannel{
+	AuditChannelGraphql,
+	AuditChannelHttp,
+	AuditChannelMaxcompute,
+	AuditChannelJob,
+	AuditChannelSchedule,
+	AuditChannelServer,
+}
+
+// Selects the entries that match every field that is set, in any letter case.
+type AuditFilter struct {
+	// Who did it.
+	User *string `json:"user"`
+	// What they did.
+	Action *string `json:"action"`
+	// The project.
+	Project *string `json:"project"`
+	// The job that did it.
+	JobId *string `json:"jobId"`
+	// A part of the target or the detail.
+	Text *string `json:"text"`
+	// How it ended.
+	Outcome *AuditOutcome `json:"outcome"`
+	// The earliest time.
+	From *time.Time `json:"from"`
+	// The time before which they end.
+	To *time.Time `json:"to"`
+}
+
+// GetUser returns AuditFilter.User, and is useful for accessing the field via an interface.
+func (v *AuditFilter) GetUser() *string { return v.User }
+
+// GetAction returns AuditFilter.Action, and is useful for accessing the field via an interface.
+func (v *AuditFilter) GetAction() *string { return v.Action }
+
+// GetProject returns AuditFilter.Project, and is useful for accessing the field via an interface.
+func (v *AuditFilter) GetProject() *string { return v.Project }
+
+// GetJobId returns AuditFilter.JobId, and is useful for accessing the field via an interface.
+func (v *AuditFilter) GetJobId() *string { return v.JobId }
+
+// GetText returns AuditFilter.Text, and is useful for accessing the field via an interface.
+func (v *AuditFilter) GetText() *string { return v.Text }
+
+// GetOutcome returns AuditFilter.Outcome, and is useful for accessing the field via an interface.
+func (v *AuditFilter) GetOutcome() *AuditOutcome { return v.Outcome }
+
+// GetFrom returns AuditFilter.From, and is useful for accessing the field via an interface.
+func (v *AuditFilter) GetFrom() *time.Time { return v.From }
+
+// GetTo returns AuditFilter.To, and is useful for accessing the field via an interface.
+func (v *AuditFilter) GetTo() *time.Time { return v.To }
+
+// AuditLogAuditLogAuditConnection includes the requested fields of the GraphQL type AuditConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of the audit log.
+type AuditLogAuditLogAuditConnection struct {
+	// The entries.
+	Nodes []AuditSummary `json:"nodes"`
+	// Whether there are more.
+	PageInfo AuditLogAuditLogAuditConnectionPageInfo `json:"pageInfo"`
+}
+
+// GetNodes returns AuditLogAuditLogAuditConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *AuditLogAuditLogAuditConnection) GetNodes() []AuditSummary { return v.Nodes }
+
+// GetPageInfo returns AuditLogAuditLogAuditConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *AuditLogAuditLogAuditConnection) GetPageInfo() AuditLogAuditLogAuditConnectionPageInfo {
+	return v.PageInfo
+}
+
+// AuditLogAuditLogAuditConnectionPageInfo includes the requested fields of the GraphQL type PageInfo.
+// The GraphQL type's documentation follows.
+//
+// Where a page lies in a list.
+type AuditLogAuditLogAuditConnectionPageInfo struct {
+	// Whether more follows.
+	HasNextPage bool `json:"hasNextPage"`
+	// Pass it as `after` for the next page. Null on an empty page.
+	EndCursor *string `json:"endCursor"`
+}
+
+// GetHasNextPage returns AuditLogAuditLogAuditConnectionPageInfo.HasNextPage, and is useful for accessing the field via an interface.
+func (v *AuditLogAuditLogAuditConnectionPageInfo) GetHasNextPage() bool { return v.HasNextPage }
+
+// GetEndCursor returns AuditLogAuditLogAuditConnectionPageInfo.EndCursor, and is useful for accessing the field via an interface.
+func (v *AuditLogAuditLogAuditConnectionPageInfo) GetEndCursor() *string { return v.EndCursor }
+
+// AuditLogResponse is returned by AuditLog on success.
+type AuditLogResponse struct {
+	// Who changed what, newest first. It needs an admin of the filter's project, or without one of the server.
+	AuditLog AuditLogAuditLogAuditConnection `json:"auditLog"`
+}
+
+// GetAuditLog returns AuditLogResponse.AuditLog, and is useful for accessing the field via an interface.
+func (v *AuditLogResponse) GetAuditLog() AuditLogAuditLogAuditConnection { return v.AuditLog }
+
+// How an attempt ended.
+type AuditOutcome string
+
+const (
+	// It was done.
+	AuditOutcomeAccepted AuditOutcome = "ACCEPTED"
+	// It failed after a part of it had been stored.
+	AuditOutcomeFailed AuditOutcome = "FAILED"
+	// The caller lacked the right or a valid credential.
+	AuditOutcomeRefused AuditOutcome = "REFUSED"
+)
+
+var AllAuditOutcome = []AuditOutcome{
+	AuditOutcomeAccepted,
+	AuditOutcomeFailed,
+	AuditOutcomeRefused,
+}
+
+// AuditSummary includes the GraphQL fields of AuditEntry requested by the fragment AuditSummary.
+// The GraphQL type's documentation follows.
+//
+// One change or refusal. Texts that do not apply are empty.
+type AuditSummary struct {
+	// Counts from 1, without gaps.
+	Id int64 `json:"id"`
+	// When it was committed.
+	Time time.Time `json:"time"`
+	// Who did it.
+	User string `json:"user"`
+	// A mutation's name, a kind of statement such as `DROP TABLE`, or the like.
+	Action string `json:"action"`
+	// The project that it concerns.
+	Project string `json:"project"`
+	// The table, workflow, user or other thing that it concerns.
+	Target string `json:"target"`
+	// The arguments, without secrets, code or rows.
+	Detail string `json:"detail"`
+	// How it ended.
+	Outcome AuditOutcome `json:"outcome"`
+	// Why it failed or was refused.
+	Error string `json:"error"`
+	// How it came in.
+	Channel AuditChannel `json:"channel"`
+	// The host from which the request came.
+	Address string `json:"address"`
+	// The job that did it.
+	JobId string `json:"jobId"`
+}
+
+// GetId returns AuditSummary.Id, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetId() int64 { return v.Id }
+
+// GetTime returns AuditSummary.Time, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetTime() time.Time { return v.Time }
+
+// GetUser returns AuditSummary.User, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetUser() string { return v.User }
+
+// GetAction returns AuditSummary.Action, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetAction() string { return v.Action }
+
+// GetProject returns AuditSummary.Project, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetProject() string { return v.Project }
+
+// GetTarget returns AuditSummary.Target, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetTarget() string { return v.Target }
+
+// GetDetail returns AuditSummary.Detail, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetDetail() string { return v.Detail }
+
+// GetOutcome returns AuditSummary.Outcome, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetOutcome() AuditOutcome { return v.Outcome }
+
+// GetError returns AuditSummary.Error, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetError() string { return v.Error }
+
+// GetChannel returns AuditSummary.Channel, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetChannel() AuditChannel { return v.Channel }
+
+// GetAddress returns AuditSummary.Address, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetAddress() string { return v.Address }
+
+// GetJobId returns AuditSummary.JobId, and is useful for accessing the field via an interface.
+func (v *AuditSummary) GetJobId() string { return v.JobId }
 
 // AwaitRepairResponse is returned by AwaitRepair on success.
 type AwaitRepairResponse struct {
@@ -388,6 +589,44 @@ type CheckQualityResponse struct {
 // GetCheckQuality returns CheckQualityResponse.CheckQuality, and is useful for accessing the field via an interface.
 func (v *CheckQualityResponse) GetCheckQuality() []QualityCheckSummary { return v.CheckQuality }
 
+// CheckStorageCheckStorageStorageCheck includes the requested fields of the GraphQL type StorageCheck.
+// The GraphQL type's documentation follows.
+//
+// What one part of the check of storage found.
+type CheckStorageCheckStorageStorageCheck struct {
+	// What was checked.
+	Part string `json:"part"`
+	// How much of it.
+	Summary string `json:"summary"`
+	// How many things are wrong.
+	ProblemCount int `json:"problemCount"`
+	// The first 100 of those.
+	Problems []string `json:"problems"`
+}
+
+// GetPart returns CheckStorageCheckStorageStorageCheck.Part, and is useful for accessing the field via an interface.
+func (v *CheckStorageCheckStorageStorageCheck) GetPart() string { return v.Part }
+
+// GetSummary returns CheckStorageCheckStorageStorageCheck.Summary, and is useful for accessing the field via an interface.
+func (v *CheckStorageCheckStorageStorageCheck) GetSummary() string { return v.Summary }
+
+// GetProblemCount returns CheckStorageCheckStorageStorageCheck.ProblemCount, and is useful for accessing the field via an interface.
+func (v *CheckStorageCheckStorageStorageCheck) GetProblemCount() int { return v.ProblemCount }
+
+// GetProblems returns CheckStorageCheckStorageStorageCheck.Problems, and is useful for accessing the field via an interface.
+func (v *CheckStorageCheckStorageStorageCheck) GetProblems() []string { return v.Problems }
+
+// CheckStorageResponse is returned by CheckStorage on success.
+type CheckStorageResponse struct {
+	// Reads all data and metadata, and checks files, catalog, history and indexes against each other. It needs an admin of the server.
+	CheckStorage []CheckStorageCheckStorageStorageCheck `json:"checkStorage"`
+}
+
+// GetCheckStorage returns CheckStorageResponse.CheckStorage, and is useful for accessing the field via an interface.
+func (v *CheckStorageResponse) GetCheckStorage() []CheckStorageCheckStorageStorageCheck {
+	return v.CheckStorage
+}
+
 // CheckWorkflowResponse is returned by CheckWorkflow on success.
 type CheckWorkflowResponse struct {
 	// Judges a workflow's files against production, and changes nothing.
@@ -483,6 +722,65 @@ type CreateProjectResponse struct {
 // GetCreateProject returns CreateProjectResponse.CreateProject, and is useful for accessing the field via an interface.
 func (v *CreateProjectResponse) GetCreateProject() CreateProjectCreateProject { return v.CreateProject }
 
+// CreateTokenCreateTokenIssuedToken includes the requested fields of the GraphQL type IssuedToken.
+// The GraphQL type's documentation follows.
+//
+// A new bearer token.
+type CreateTokenCreateTokenIssuedToken struct {
+	// The id by which it is revoked.
+	Id string `json:"id"`
+	// Whose it is.
+	User string `json:"user"`
+	// What to send as `Authorization: Bearer`. It cannot be asked for again.
+	Secret string `json:"secret"`
+	// When it stops working. Null is never.
+	ExpireTime *time.Time `json:"expireTime"`
+}
+
+// GetId returns CreateTokenCreateTokenIssuedToken.Id, and is useful for accessing the field via an interface.
+func (v *CreateTokenCreateTokenIssuedToken) GetId() string { return v.Id }
+
+// GetUser returns CreateTokenCreateTokenIssuedToken.User, and is useful for accessing the field via an interface.
+func (v *CreateTokenCreateTokenIssuedToken) GetUser() string { return v.User }
+
+// GetSecret returns CreateTokenCreateTokenIssuedToken.Secret, and is useful for accessing the field via an interface.
+func (v *CreateTokenCreateTokenIssuedToken) GetSecret() string { return v.Secret }
+
+// GetExpireTime returns CreateTokenCreateTokenIssuedToken.ExpireTime, and is useful for accessing the field via an interface.
+func (v *CreateTokenCreateTokenIssuedToken) GetExpireTime() *time.Time { return v.ExpireTime }
+
+// CreateTokenResponse is returned by CreateToken on success.
+type CreateTokenResponse struct {
+	// Makes a bearer token. Only an admin of the server may make another's.
+	CreateToken CreateTokenCreateTokenIssuedToken `json:"createToken"`
+}
+
+// GetCreateToken returns CreateTokenResponse.CreateToken, and is useful for accessing the field via an interface.
+func (v *CreateTokenResponse) GetCreateToken() CreateTokenCreateTokenIssuedToken {
+	return v.CreateToken
+}
+
+// CreateUserCreateUser includes the requested fields of the GraphQL type User.
+// The GraphQL type's documentation follows.
+//
+// Someone with rights of their own, or the holder of the admin token.
+type CreateUserCreateUser struct {
+	// The name that their jobs carry as owner.
+	Name string `json:"name"`
+}
+
+// GetName returns CreateUserCreateUser.Name, and is useful for accessing the field via an interface.
+func (v *CreateUserCreateUser) GetName() string { return v.Name }
+
+// CreateUserResponse is returned by CreateUser on success.
+type CreateUserResponse struct {
+	// Adds a user, who has no token yet. It needs an admin of the server.
+	CreateUser CreateUserCreateUser `json:"createUser"`
+}
+
+// GetCreateUser returns CreateUserResponse.CreateUser, and is useful for accessing the field via an interface.
+func (v *CreateUserResponse) GetCreateUser() CreateUserCreateUser { return v.CreateUser }
+
 // A data source to store.
 type DataSourceInput struct {
 	// The name that syncs use.
@@ -505,6 +803,8 @@ type DataSourceInput struct {
 	Secret *string `json:"secret"`
 	// For MySQL: `off`, `preferred` (the default), `required`, or `verified`, which checks the certificate.
 	Tls *string `json:"tls"`
+	// The projects whose developers may use it in syncs.
+	Projects []string `json:"projects"`
 }
 
 // GetName returns DataSourceInput.Name, and is useful for accessing the field via an interface.
@@ -536,6 +836,9 @@ func (v *DataSourceInput) GetSecret() *string { return v.Secret }
 
 // GetTls returns DataSourceInput.Tls, and is useful for accessing the field via an interface.
 func (v *DataSourceInput) GetTls() *string { return v.Tls }
+
+// GetProjects returns DataSourceInput.Projects, and is useful for accessing the field via an interface.
+func (v *DataSourceInput) GetProjects() []string { return v.Projects }
 
 // What a data source is.
 type DataSourceKind string
@@ -580,6 +883,8 @@ type DataSourceSummary struct {
 	Tls string `json:"tls"`
 	// Whether a password or a secret key is stored.
 	HasSecret bool `json:"hasSecret"`
+	// The projects whose developers may use it in syncs. A developer of all projects always may.
+	Projects []string `json:"projects"`
 }
 
 // GetName returns DataSourceSummary.Name, and is useful for accessing the field via an interface.
@@ -611,6 +916,9 @@ func (v *DataSourceSummary) GetTls() string { return v.Tls }
 
 // GetHasSecret returns DataSourceSummary.HasSecret, and is useful for accessing the field via an interface.
 func (v *DataSourceSummary) GetHasSecret() bool { return v.HasSecret }
+
+// GetProjects returns DataSourceSummary.Projects, and is useful for accessing the field via an interface.
+func (v *DataSourceSummary) GetProjects() []string { return v.Projects }
 
 // DefineTagResponse is returned by DefineTag on success.
 type DefineTagResponse struct {
@@ -1760,7 +2068,7 @@ func (v *JobRowsPageInfo) GetEndCursor() *string { return v.EndCursor }
 // One submission. Each statement that it runs is a Task.
 type JobState struct {
 	JobSummary `json:"-"`
-	// What it has logged so far, up to 4 MB. Each line starts with the time in UTC.
+	// What it has logged so far, up to 4 MB. Each line starts with the time in UTC. A viewer gets a note in its place.
 	Log string `json:"log"`
 	// Its first 200 warnings, and last its error.
 	Diagnostics []Diagnostic `json:"diagnostics"`
@@ -2026,7 +2334,7 @@ func (v *ListFunctionsResponse) GetFunctions() []FunctionDetail { return v.Funct
 
 // ListImportsResponse is returned by ListImports on success.
 type ListImportsResponse struct {
-	// Every import, newest first. Files are uploaded to `/api/v1/imports/history` and `/api/v1/imports/tables`.
+	// Every import, newest first, or none without a role in all projects. Files are uploaded to `/api/v1/imports/history` and `/api/v1/imports/tables`.
 	Imports []ImportSummary `json:"imports"`
 }
 
@@ -2532,6 +2840,59 @@ type ListTermsResponse struct {
 // GetGlossary returns ListTermsResponse.Glossary, and is useful for accessing the field via an interface.
 func (v *ListTermsResponse) GetGlossary() []TermFields { return v.Glossary }
 
+// ListTokensResponse is returned by ListTokens on success.
+type ListTokensResponse struct {
+	// The users, by name. An admin of any project sees all, and anyone else only themselves.
+	Users []ListTokensUsersUser `json:"users"`
+}
+
+// GetUsers returns ListTokensResponse.Users, and is useful for accessing the field via an interface.
+func (v *ListTokensResponse) GetUsers() []ListTokensUsersUser { return v.Users }
+
+// ListTokensUsersUser includes the requested fields of the GraphQL type User.
+// The GraphQL type's documentation follows.
+//
+// Someone with rights of their own, or the holder of the admin token.
+type ListTokensUsersUser struct {
+	// The name that their jobs carry as owner.
+	Name string `json:"name"`
+	// Their tokens, oldest first. Only they and the admins of the server see any.
+	Tokens []ListTokensUsersUserTokensToken `json:"tokens"`
+}
+
+// GetName returns ListTokensUsersUser.Name, and is useful for accessing the field via an interface.
+func (v *ListTokensUsersUser) GetName() string { return v.Name }
+
+// GetTokens returns ListTokensUsersUser.Tokens, and is useful for accessing the field via an interface.
+func (v *ListTokensUsersUser) GetTokens() []ListTokensUsersUserTokensToken { return v.Tokens }
+
+// ListTokensUsersUserTokensToken includes the requested fields of the GraphQL type Token.
+// The GraphQL type's documentation follows.
+//
+// A bearer token, without its secret, of which only a hash is kept.
+type ListTokensUsersUserTokensToken struct {
+	// The id by which it is revoked.
+	Id string `json:"id"`
+	// What it is for.
+	Description string `json:"description"`
+	// When it was made.
+	CreateTime time.Time `json:"createTime"`
+	// When it stops working. Null is never.
+	ExpireTime *time.Time `json:"expireTime"`
+}
+
+// GetId returns ListTokensUsersUserTokensToken.Id, and is useful for accessing the field via an interface.
+func (v *ListTokensUsersUserTokensToken) GetId() string { return v.Id }
+
+// GetDescription returns ListTokensUsersUserTokensToken.Description, and is useful for accessing the field via an interface.
+func (v *ListTokensUsersUserTokensToken) GetDescription() string { return v.Description }
+
+// GetCreateTime returns ListTokensUsersUserTokensToken.CreateTime, and is useful for accessing the field via an interface.
+func (v *ListTokensUsersUserTokensToken) GetCreateTime() time.Time { return v.CreateTime }
+
+// GetExpireTime returns ListTokensUsersUserTokensToken.ExpireTime, and is useful for accessing the field via an interface.
+func (v *ListTokensUsersUserTokensToken) GetExpireTime() *time.Time { return v.ExpireTime }
+
 // ListUnreadResponse is returned by ListUnread on success.
 type ListUnreadResponse struct {
 	// The tables that tasks have written and none has read.
@@ -2628,6 +2989,15 @@ func (v *ListUnreadUnreadTablesTablesUnreadTableTable) GetBytes() *int64 { retur
 
 // GetRowCount returns ListUnreadUnreadTablesTablesUnreadTableTable.RowCount, and is useful for accessing the field via an interface.
 func (v *ListUnreadUnreadTablesTablesUnreadTableTable) GetRowCount() *int64 { return v.RowCount }
+
+// ListUsersResponse is returned by ListUsers on success.
+type ListUsersResponse struct {
+	// The users, by name. An admin of any project sees all, and anyone else only themselves.
+	Users []UserSummary `json:"users"`
+}
+
+// GetUsers returns ListUsersResponse.Users, and is useful for accessing the field via an interface.
+func (v *ListUsersResponse) GetUsers() []UserSummary { return v.Users }
 
 // ListWorkflowsResponse is returned by ListWorkflows on success.
 type ListWorkflowsResponse struct {
@@ -2889,6 +3259,20 @@ type PreviewParameterResponse struct {
 // GetPreviewParameter returns PreviewParameterResponse.PreviewParameter, and is useful for accessing the field via an interface.
 func (v *PreviewParameterResponse) GetPreviewParameter() string { return v.PreviewParameter }
 
+// A role in one project.
+type ProjectRoleInput struct {
+	// The project, which need not exist.
+	Project string `json:"project"`
+	// The role.
+	Role Role `json:"role"`
+}
+
+// GetProject returns ProjectRoleInput.Project, and is useful for accessing the field via an interface.
+func (v *ProjectRoleInput) GetProject() string { return v.Project }
+
+// GetRole returns ProjectRoleInput.Role, and is useful for accessing the field via an interface.
+func (v *ProjectRoleInput) GetRole() Role { return v.Role }
+
 // ProjectSummary includes the requested fields of the GraphQL type Project.
 // The GraphQL type's documentation follows.
 //
@@ -3135,6 +3519,27 @@ type RemoveQualityMonitorResponse struct {
 
 // GetRemoveQualityMonitor returns RemoveQualityMonitorResponse.RemoveQualityMonitor, and is useful for accessing the field via an interface.
 func (v *RemoveQualityMonitorResponse) GetRemoveQualityMonitor() bool { return v.RemoveQualityMonitor }
+
+// RemoveUserRemoveUser includes the requested fields of the GraphQL type User.
+// The GraphQL type's documentation follows.
+//
+// Someone with rights of their own, or the holder of the admin token.
+type RemoveUserRemoveUser struct {
+	// The name that their jobs carry as owner.
+	Name string `json:"name"`
+}
+
+// GetName returns RemoveUserRemoveUser.Name, and is useful for accessing the field via an interface.
+func (v *RemoveUserRemoveUser) GetName() string { return v.Name }
+
+// RemoveUserResponse is returned by RemoveUser on success.
+type RemoveUserResponse struct {
+	// Ends a user with their tokens, sessions, links and keys. Workflows that they deployed stop running. It needs an admin of the server.
+	RemoveUser RemoveUserRemoveUser `json:"removeUser"`
+}
+
+// GetRemoveUser returns RemoveUserResponse.RemoveUser, and is useful for accessing the field via an interface.
+func (v *RemoveUserResponse) GetRemoveUser() RemoveUserRemoveUser { return v.RemoveUser }
 
 // Repair includes the GraphQL fields of Repair requested by the fragment Repair.
 // The GraphQL type's documentation follows.
@@ -3464,6 +3869,48 @@ type RevokeAccessKeyResponse struct {
 // GetRevokeAccessKey returns RevokeAccessKeyResponse.RevokeAccessKey, and is useful for accessing the field via an interface.
 func (v *RevokeAccessKeyResponse) GetRevokeAccessKey() KeySummary { return v.RevokeAccessKey }
 
+// RevokeTokenResponse is returned by RevokeToken on success.
+type RevokeTokenResponse struct {
+	// Ends a token at once, with the sessions and links that were made with it.
+	RevokeToken RevokeTokenRevokeToken `json:"revokeToken"`
+}
+
+// GetRevokeToken returns RevokeTokenResponse.RevokeToken, and is useful for accessing the field via an interface.
+func (v *RevokeTokenResponse) GetRevokeToken() RevokeTokenRevokeToken { return v.RevokeToken }
+
+// RevokeTokenRevokeToken includes the requested fields of the GraphQL type Token.
+// The GraphQL type's documentation follows.
+//
+// A bearer token, without its secret, of which only a hash is kept.
+type RevokeTokenRevokeToken struct {
+	// The id by which it is revoked.
+	Id string `json:"id"`
+}
+
+// GetId returns RevokeTokenRevokeToken.Id, and is useful for accessing the field via an interface.
+func (v *RevokeTokenRevokeToken) GetId() string { return v.Id }
+
+// What a user may do in a project, and in the one of the same name with `_dev`. Each allows all that those before it do.
+type Role string
+
+const (
+	// Sees metadata, history and lineage.
+	RoleViewer Role = "VIEWER"
+	// Also reads rows, and runs queries.
+	RoleAnalyst Role = "ANALYST"
+	// Also writes tables, commits workflows, and runs them in development.
+	RoleDeveloper Role = "DEVELOPER"
+	// Also deploys to production and operates it, and gives roles. In all projects, it makes an admin of the server.
+	RoleAdmin Role = "ADMIN"
+)
+
+var AllRole = []Role{
+	RoleViewer,
+	RoleAnalyst,
+	RoleDeveloper,
+	RoleAdmin,
+}
+
 // RunWorkflowResponse is returned by RunWorkflow on success.
 type RunWorkflowResponse struct {
 	// Deploys a version to development, and runs each chosen node there once, whatever its schedule.
@@ -3475,7 +3922,7 @@ func (v *RunWorkflowResponse) GetRunWorkflow() WorkflowRun { return v.RunWorkflo
 
 // RuntimesResponse is returned by Runtimes on success.
 type RuntimesResponse struct {
-	// What Java and Python functions need on the server, and whether it is there.
+	// What Java and Python functions need on the server and whether it is there, and whether the sandbox is in force.
 	Runtimes []RuntimesRuntimesRuntimeCheck `json:"runtimes"`
 }
 
@@ -3487,7 +3934,7 @@ func (v *RuntimesResponse) GetRuntimes() []RuntimesRuntimesRuntimeCheck { return
 //
 // One thing that a language's functions need.
 type RuntimesRuntimesRuntimeCheck struct {
-	// `java` or `python`.
+	// `java`, `python` or `sandbox`.
 	Language string `json:"language"`
 	// A program, or `runtime` for what `headwater runtime install` sets up.
 	Part string `json:"part"`
@@ -3703,6 +4150,48 @@ type SetDataSourceResponse struct {
 // GetSetDataSource returns SetDataSourceResponse.SetDataSource, and is useful for accessing the field via an interface.
 func (v *SetDataSourceResponse) GetSetDataSource() DataSourceSummary { return v.SetDataSource }
 
+// SetRoleResponse is returned by SetRole on success.
+type SetRoleResponse struct {
+	// Gives a user a role in place of the one that they had there. It needs an admin of that project.
+	SetRole SetRoleSetRoleUser `json:"setRole"`
+}
+
+// GetSetRole returns SetRoleResponse.SetRole, and is useful for accessing the field via an interface.
+func (v *SetRoleResponse) GetSetRole() SetRoleSetRoleUser { return v.SetRole }
+
+// SetRoleSetRoleUser includes the requested fields of the GraphQL type User.
+// The GraphQL type's documentation follows.
+//
+// Someone with rights of their own, or the holder of the admin token.
+type SetRoleSetRoleUser struct {
+	// The name that their jobs carry as owner.
+	Name string `json:"name"`
+}
+
+// GetName returns SetRoleSetRoleUser.Name, and is useful for accessing the field via an interface.
+func (v *SetRoleSetRoleUser) GetName() string { return v.Name }
+
+// SetRunsCodeResponse is returned by SetRunsCode on success.
+type SetRunsCodeResponse struct {
+	// Gives or takes the right to run shell, Python, TRANSFORM and uploaded code. It needs an admin of the server.
+	SetRunsCode SetRunsCodeSetRunsCodeUser `json:"setRunsCode"`
+}
+
+// GetSetRunsCode returns SetRunsCodeResponse.SetRunsCode, and is useful for accessing the field via an interface.
+func (v *SetRunsCodeResponse) GetSetRunsCode() SetRunsCodeSetRunsCodeUser { return v.SetRunsCode }
+
+// SetRunsCodeSetRunsCodeUser includes the requested fields of the GraphQL type User.
+// The GraphQL type's documentation follows.
+//
+// Someone with rights of their own, or the holder of the admin token.
+type SetRunsCodeSetRunsCodeUser struct {
+	// The name that their jobs carry as owner.
+	Name string `json:"name"`
+}
+
+// GetName returns SetRunsCodeSetRunsCodeUser.Name, and is useful for accessing the field via an interface.
+func (v *SetRunsCodeSetRunsCodeUser) GetName() string { return v.Name }
+
 // How serious a diagnostic is.
 type Severity string
 
@@ -3865,7 +4354,7 @@ func (v *ShowInstanceInstance) __premarshalJSON() (*__premarshalShowInstanceInst
 type ShowInstanceInstanceJobsJob struct {
 	// Ids sort in order of submission.
 	Id string `json:"id"`
-	// What it has logged so far, up to 4 MB. Each line starts with the time in UTC.
+	// What it has logged so far, up to 4 MB. Each line starts with the time in UTC. A viewer gets a note in its place.
 	Log string `json:"log"`
 }
 
@@ -4951,6 +5440,59 @@ type UndoImportResponse struct {
 // GetUndoImport returns UndoImportResponse.UndoImport, and is useful for accessing the field via an interface.
 func (v *UndoImportResponse) GetUndoImport() ImportSummary { return v.UndoImport }
 
+// UserSummary includes the GraphQL fields of User requested by the fragment UserSummary.
+// The GraphQL type's documentation follows.
+//
+// Someone with rights of their own, or the holder of the admin token.
+type UserSummary struct {
+	// The name that their jobs carry as owner.
+	Name string `json:"name"`
+	// Their role in all projects.
+	Role *Role `json:"role"`
+	// Their roles in single projects, by project.
+	Projects []UserSummaryProjectsProjectRole `json:"projects"`
+	// Whether they may run shell, Python, TRANSFORM and uploaded code. An admin of the server always may.
+	RunsCode bool `json:"runsCode"`
+}
+
+// GetName returns UserSummary.Name, and is useful for accessing the field via an interface.
+func (v *UserSummary) GetName() string { return v.Name }
+
+// GetRole returns UserSummary.Role, and is useful for accessing the field via an interface.
+func (v *UserSummary) GetRole() *Role { return v.Role }
+
+// GetProjects returns UserSummary.Projects, and is useful for accessing the field via an interface.
+func (v *UserSummary) GetProjects() []UserSummaryProjectsProjectRole { return v.Projects }
+
+// GetRunsCode returns UserSummary.RunsCode, and is useful for accessing the field via an interface.
+func (v *UserSummary) GetRunsCode() bool { return v.RunsCode }
+
+// UserSummaryProjectsProjectRole includes the requested fields of the GraphQL type ProjectRole.
+// The GraphQL type's documentation follows.
+//
+// A role in one project.
+type UserSummaryProjectsProjectRole struct {
+	// The project, which need not exist.
+	Project string `json:"project"`
+	// The role.
+	Role Role `json:"role"`
+}
+
+// GetProject returns UserSummaryProjectsProjectRole.Project, and is useful for accessing the field via an interface.
+func (v *UserSummaryProjectsProjectRole) GetProject() string { return v.Project }
+
+// GetRole returns UserSummaryProjectsProjectRole.Role, and is useful for accessing the field via an interface.
+func (v *UserSummaryProjectsProjectRole) GetRole() Role { return v.Role }
+
+// ViewerResponse is returned by Viewer on success.
+type ViewerResponse struct {
+	// The caller, with their rights.
+	Viewer UserSummary `json:"viewer"`
+}
+
+// GetViewer returns ViewerResponse.Viewer, and is useful for accessing the field via an interface.
+func (v *ViewerResponse) GetViewer() UserSummary { return v.Viewer }
+
 // WaitForInstanceResponse is returned by WaitForInstance on success.
 type WaitForInstanceResponse struct {
 	// One instance. An unknown id is an error.
@@ -5464,6 +6006,22 @@ func (v *__ApplyQualityRulesInput) GetProject() *string { return v.Project }
 // GetChecks returns __ApplyQualityRulesInput.Checks, and is useful for accessing the field via an interface.
 func (v *__ApplyQualityRulesInput) GetChecks() int { return v.Checks }
 
+// __AuditLogInput is used internally by genqlient
+type __AuditLogInput struct {
+	Filter AuditFilter `json:"filter"`
+	First  int         `json:"first"`
+	After  *string     `json:"after"`
+}
+
+// GetFilter returns __AuditLogInput.Filter, and is useful for accessing the field via an interface.
+func (v *__AuditLogInput) GetFilter() AuditFilter { return v.Filter }
+
+// GetFirst returns __AuditLogInput.First, and is useful for accessing the field via an interface.
+func (v *__AuditLogInput) GetFirst() int { return v.First }
+
+// GetAfter returns __AuditLogInput.After, and is useful for accessing the field via an interface.
+func (v *__AuditLogInput) GetAfter() *string { return v.After }
+
 // __AwaitRepairInput is used internally by genqlient
 type __AwaitRepairInput struct {
 	Id          *string `json:"id"`
@@ -5579,6 +6137,42 @@ type __CreateProjectInput struct {
 
 // GetName returns __CreateProjectInput.Name, and is useful for accessing the field via an interface.
 func (v *__CreateProjectInput) GetName() string { return v.Name }
+
+// __CreateTokenInput is used internally by genqlient
+type __CreateTokenInput struct {
+	User        *string    `json:"user"`
+	Description string     `json:"description"`
+	ExpireTime  *time.Time `json:"expireTime"`
+}
+
+// GetUser returns __CreateTokenInput.User, and is useful for accessing the field via an interface.
+func (v *__CreateTokenInput) GetUser() *string { return v.User }
+
+// GetDescription returns __CreateTokenInput.Description, and is useful for accessing the field via an interface.
+func (v *__CreateTokenInput) GetDescription() string { return v.Description }
+
+// GetExpireTime returns __CreateTokenInput.ExpireTime, and is useful for accessing the field via an interface.
+func (v *__CreateTokenInput) GetExpireTime() *time.Time { return v.ExpireTime }
+
+// __CreateUserInput is used internally by genqlient
+type __CreateUserInput struct {
+	Name     string             `json:"name"`
+	Role     *Role              `json:"role"`
+	Projects []ProjectRoleInput `json:"projects"`
+	RunsCode bool               `json:"runsCode"`
+}
+
+// GetName returns __CreateUserInput.Name, and is useful for accessing the field via an interface.
+func (v *__CreateUserInput) GetName() string { return v.Name }
+
+// GetRole returns __CreateUserInput.Role, and is useful for accessing the field via an interface.
+func (v *__CreateUserInput) GetRole() *Role { return v.Role }
+
+// GetProjects returns __CreateUserInput.Projects, and is useful for accessing the field via an interface.
+func (v *__CreateUserInput) GetProjects() []ProjectRoleInput { return v.Projects }
+
+// GetRunsCode returns __CreateUserInput.RunsCode, and is useful for accessing the field via an interface.
+func (v *__CreateUserInput) GetRunsCode() bool { return v.RunsCode }
 
 // __DefineTagInput is used internally by genqlient
 type __DefineTagInput struct {
@@ -6000,6 +6594,14 @@ func (v *__RemoveQualityMonitorInput) GetTable() string { return v.Table }
 // GetPartition returns __RemoveQualityMonitorInput.Partition, and is useful for accessing the field via an interface.
 func (v *__RemoveQualityMonitorInput) GetPartition() string { return v.Partition }
 
+// __RemoveUserInput is used internally by genqlient
+type __RemoveUserInput struct {
+	Name string `json:"name"`
+}
+
+// GetName returns __RemoveUserInput.Name, and is useful for accessing the field via an interface.
+func (v *__RemoveUserInput) GetName() string { return v.Name }
+
 // __ReportCoverageInput is used internally by genqlient
 type __ReportCoverageInput struct {
 	Project *string `json:"project"`
@@ -6035,6 +6637,14 @@ type __RevokeAccessKeyInput struct {
 
 // GetId returns __RevokeAccessKeyInput.Id, and is useful for accessing the field via an interface.
 func (v *__RevokeAccessKeyInput) GetId() string { return v.Id }
+
+// __RevokeTokenInput is used internally by genqlient
+type __RevokeTokenInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __RevokeTokenInput.Id, and is useful for accessing the field via an interface.
+func (v *__RevokeTokenInput) GetId() string { return v.Id }
 
 // __RunWorkflowInput is used internally by genqlient
 type __RunWorkflowInput struct {
@@ -6095,6 +6705,34 @@ type __SetDataSourceInput struct {
 
 // GetInput returns __SetDataSourceInput.Input, and is useful for accessing the field via an interface.
 func (v *__SetDataSourceInput) GetInput() DataSourceInput { return v.Input }
+
+// __SetRoleInput is used internally by genqlient
+type __SetRoleInput struct {
+	User    string  `json:"user"`
+	Project *string `json:"project"`
+	Role    *Role   `json:"role"`
+}
+
+// GetUser returns __SetRoleInput.User, and is useful for accessing the field via an interface.
+func (v *__SetRoleInput) GetUser() string { return v.User }
+
+// GetProject returns __SetRoleInput.Project, and is useful for accessing the field via an interface.
+func (v *__SetRoleInput) GetProject() *string { return v.Project }
+
+// GetRole returns __SetRoleInput.Role, and is useful for accessing the field via an interface.
+func (v *__SetRoleInput) GetRole() *Role { return v.Role }
+
+// __SetRunsCodeInput is used internally by genqlient
+type __SetRunsCodeInput struct {
+	User    string `json:"user"`
+	Allowed bool   `json:"allowed"`
+}
+
+// GetUser returns __SetRunsCodeInput.User, and is useful for accessing the field via an interface.
+func (v *__SetRunsCodeInput) GetUser() string { return v.User }
+
+// GetAllowed returns __SetRunsCodeInput.Allowed, and is useful for accessing the field via an interface.
+func (v *__SetRunsCodeInput) GetAllowed() bool { return v.Allowed }
 
 // __ShowFunctionInput is used internally by genqlient
 type __ShowFunctionInput struct {
@@ -6599,6 +7237,64 @@ func ApplyQualityRules(
 	return data_, err_
 }
 
+// The query executed by AuditLog.
+const AuditLog_Operation = `
+query AuditLog ($filter: AuditFilter!, $first: Int!, $after: String) {
+	auditLog(filter: $filter, first: $first, after: $after) {
+		nodes {
+			... AuditSummary
+		}
+		pageInfo {
+			hasNextPage
+			endCursor
+		}
+	}
+}
+fragment AuditSummary on AuditEntry {
+	id
+	time
+	user
+	action
+	project
+	target
+	detail
+	outcome
+	error
+	channel
+	address
+	jobId
+}
+`
+
+func AuditLog(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	filter AuditFilter,
+	first int,
+	after *string,
+) (data_ *AuditLogResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AuditLog",
+		Query:  AuditLog_Operation,
+		Variables: &__AuditLogInput{
+			Filter: filter,
+			First:  first,
+			After:  after,
+		},
+	}
+
+	data_ = &AuditLogResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by AwaitRepair.
 const AwaitRepair_Operation = `
 query AwaitRepair ($id: ID, $waitSeconds: Int!) {
@@ -6998,6 +7694,39 @@ func CheckQuality(
 	return data_, err_
 }
 
+// The query executed by CheckStorage.
+const CheckStorage_Operation = `
+query CheckStorage {
+	checkStorage {
+		part
+		summary
+		problemCount
+		problems
+	}
+}
+`
+
+func CheckStorage(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *CheckStorageResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CheckStorage",
+		Query:  CheckStorage_Operation,
+	}
+
+	data_ = &CheckStorageResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by CheckWorkflow.
 const CheckWorkflow_Operation = `
 query CheckWorkflow ($files: [WorkflowFileInput!]!) {
@@ -7233,6 +7962,87 @@ func CreateProject(
 	}
 
 	data_ = &CreateProjectResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CreateToken.
+const CreateToken_Operation = `
+mutation CreateToken ($user: String, $description: String!, $expireTime: Time) {
+	createToken(user: $user, description: $description, expireTime: $expireTime) {
+		id
+		user
+		secret
+		expireTime
+	}
+}
+`
+
+func CreateToken(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	user *string,
+	description string,
+	expireTime *time.Time,
+) (data_ *CreateTokenResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CreateToken",
+		Query:  CreateToken_Operation,
+		Variables: &__CreateTokenInput{
+			User:        user,
+			Description: description,
+			ExpireTime:  expireTime,
+		},
+	}
+
+	data_ = &CreateTokenResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CreateUser.
+const CreateUser_Operation = `
+mutation CreateUser ($name: String!, $role: Role, $projects: [ProjectRoleInput!], $runsCode: Boolean!) {
+	createUser(name: $name, role: $role, projects: $projects, runsCode: $runsCode) {
+		name
+	}
+}
+`
+
+func CreateUser(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	name string,
+	role *Role,
+	projects []ProjectRoleInput,
+	runsCode bool,
+) (data_ *CreateUserResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CreateUser",
+		Query:  CreateUser_Operation,
+		Variables: &__CreateUserInput{
+			Name:     name,
+			Role:     role,
+			Projects: projects,
+			RunsCode: runsCode,
+		},
+	}
+
+	data_ = &CreateUserResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -7944,6 +8754,7 @@ fragment DataSourceSummary on DataSource {
 	user
 	tls
 	hasSecret
+	projects
 }
 `
 
@@ -8553,6 +9364,42 @@ func ListTerms(
 	return data_, err_
 }
 
+// The query executed by ListTokens.
+const ListTokens_Operation = `
+query ListTokens {
+	users {
+		name
+		tokens {
+			id
+			description
+			createTime
+			expireTime
+		}
+	}
+}
+`
+
+func ListTokens(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *ListTokensResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListTokens",
+		Query:  ListTokens_Operation,
+	}
+
+	data_ = &ListTokensResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListUnread.
 const ListUnread_Operation = `
 query ListUnread ($project: String, $since: Time) {
@@ -8601,6 +9448,45 @@ func ListUnread(
 	}
 
 	data_ = &ListUnreadResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListUsers.
+const ListUsers_Operation = `
+query ListUsers {
+	users {
+		... UserSummary
+	}
+}
+fragment UserSummary on User {
+	name
+	role
+	projects {
+		project
+		role
+	}
+	runsCode
+}
+`
+
+func ListUsers(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *ListUsersResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListUsers",
+		Query:  ListUsers_Operation,
+	}
+
+	data_ = &ListUsersResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -8956,6 +9842,40 @@ func RemoveQualityMonitor(
 	return data_, err_
 }
 
+// The mutation executed by RemoveUser.
+const RemoveUser_Operation = `
+mutation RemoveUser ($name: String!) {
+	removeUser(name: $name) {
+		name
+	}
+}
+`
+
+func RemoveUser(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	name string,
+) (data_ *RemoveUserResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RemoveUser",
+		Query:  RemoveUser_Operation,
+		Variables: &__RemoveUserInput{
+			Name: name,
+		},
+	}
+
+	data_ = &RemoveUserResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ReportCoverage.
 const ReportCoverage_Operation = `
 query ReportCoverage ($project: String, $wait: Boolean!, $first: Int!) {
@@ -9098,6 +10018,40 @@ func RevokeAccessKey(
 	}
 
 	data_ = &RevokeAccessKeyResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by RevokeToken.
+const RevokeToken_Operation = `
+mutation RevokeToken ($id: ID!) {
+	revokeToken(id: $id) {
+		id
+	}
+}
+`
+
+func RevokeToken(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *RevokeTokenResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RevokeToken",
+		Query:  RevokeToken_Operation,
+		Variables: &__RevokeTokenInput{
+			Id: id,
+		},
+	}
+
+	data_ = &RevokeTokenResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -9331,6 +10285,7 @@ fragment DataSourceSummary on DataSource {
 	user
 	tls
 	hasSecret
+	projects
 }
 `
 
@@ -9348,6 +10303,80 @@ func SetDataSource(
 	}
 
 	data_ = &SetDataSourceResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by SetRole.
+const SetRole_Operation = `
+mutation SetRole ($user: String!, $project: String, $role: Role) {
+	setRole(user: $user, project: $project, role: $role) {
+		name
+	}
+}
+`
+
+func SetRole(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	user string,
+	project *string,
+	role *Role,
+) (data_ *SetRoleResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SetRole",
+		Query:  SetRole_Operation,
+		Variables: &__SetRoleInput{
+			User:    user,
+			Project: project,
+			Role:    role,
+		},
+	}
+
+	data_ = &SetRoleResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by SetRunsCode.
+const SetRunsCode_Operation = `
+mutation SetRunsCode ($user: String!, $allowed: Boolean!) {
+	setRunsCode(user: $user, allowed: $allowed) {
+		name
+	}
+}
+`
+
+func SetRunsCode(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	user string,
+	allowed bool,
+) (data_ *SetRunsCodeResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SetRunsCode",
+		Query:  SetRunsCode_Operation,
+		Variables: &__SetRunsCodeInput{
+			User:    user,
+			Allowed: allowed,
+		},
+	}
+
+	data_ = &SetRunsCodeResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -10230,6 +11259,45 @@ func UndoImport(
 	}
 
 	data_ = &UndoImportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by Viewer.
+const Viewer_Operation = `
+query Viewer {
+	viewer {
+		... UserSummary
+	}
+}
+fragment UserSummary on User {
+	name
+	role
+	projects {
+		project
+		role
+	}
+	runsCode
+}
+`
+
+func Viewer(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *ViewerResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "Viewer",
+		Query:  Viewer_Operation,
+	}
+
+	data_ = &ViewerResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

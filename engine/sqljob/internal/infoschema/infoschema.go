@@ -27,7 +27,7 @@ type Request struct {
 	Scan *plan.Scan
 	// Conditions hold for every row that is of use. Other rows may be written too.
 	Conditions []warehouse.Condition
-	// Project is the one that the views show. tasks_history shows all.
+	// Project is the one that the views show. tasks_history shows all that the caller sees.
 	Project string
 	Catalog store.Reader
 	History *tasks_history.History

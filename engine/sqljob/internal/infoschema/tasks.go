@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"headwater/engine/warehouse"
+	"headwater/internal/access"
 	"headwater/tasks_history"
 )
 
@@ -37,8 +38,11 @@ func (w window) empty() bool { return !w.to.IsZero() && !w.from.Before(w.to) }
 func (r Request) tasks(ctx context.Context, emit func(row) error) error {
 	var task *tasks_history.Task
 	values := func(column string) any { return taskValue(task, column, r.Zone) }
+	filter := tasks_history.Filter{Sight: access.SightOf(ctx)}
 	visit := func(t *tasks_history.Task) error {
-		task = t
+		if task = t; !filter.Sight.Sees(t.Project) {
+			return nil
+		}
 		return emit(values)
 	}
 	if ids, limited := r.only("inst_id"); limited {
@@ -53,7 +57,6 @@ func (r Request) tasks(ctx context.Context, emit func(row) error) error {
 		}
 		return nil
 	}
-	var filter tasks_history.Filter
 	if projects, _ := r.only("task_schema"); len(projects) == 1 {
 		filter.Project = projects[0]
 	}

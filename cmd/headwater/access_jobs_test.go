@@ -1,0 +1,162 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/cookiejar"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"headwater/sql/diag"
+)
+
+func TestEachStatementNeedsItsOwnRight(t *testing.T) {
+	w := newWorld(t)
+	w.admin.sql("open", "CREATE VIEW window_on AS SELECT dt FROM vault.t")
+	for _, c := range []struct {
+		code  string
+		needs need
+	}{
+		{"SELECT * FROM vault.t", analyst},
+		{"SELECT * FROM open.window_on", analyst},
+		{"SELECT vault.f('a')", analyst},
+		{"DESC vault.t", analyst},
+		{"SHOW PARTITIONS vault.t", analyst},
+		{"SHOW TABLES IN vault", analyst},
+		{"EXPLAIN SELECT * FROM vault.t", analyst},
+		{"USE vault; SELECT * FROM information_schema.columns", analyst},
+		{"INSERT INTO vault.canary_copy PARTITION (dt='2') VALUES ('a')", developer},
+		{"CREATE TABLE vault.made AS SELECT 1 AS n", developer},
+		{"ALTER TABLE vault.made ADD COLUMNS (m BIGINT)", developer},
+		{"ALTER TABLE vault.t ADD PARTITION (dt='3')", developer},
+		{"ALTER TABLE vault.t DROP PARTITION (dt='3')", developer},
+		{"TRUNCATE TABLE vault.made", developer},
+		{"DROP TABLE vault.made", developer},
+		{"CREATE VIEW vault.v AS SELECT 1 AS n", developer},
+		{"CREATE SQL FUNCTION vault.h(@n BIGINT) AS @n", developer},
+		{"DROP FUNCTION vault.h", developer},
+		{"SELECT TRANSFORM(canary_column) USING 'cat' AS (c) FROM vault.t", coder},
+		{"USE vault; ADD TABLE t PARTITION (dt='1') AS lookup", coder},
+		{"USE vault; SETPROJECT odps.sql.allow.fullscan=true", projectAdmin},
+		{"CREATE PROJECT more", serverAdmin},
+	} {
+		for n, user := range w.users[:c.needs] {
+			j := user.try("SQL", "open", c.code)
+			if cause := j.Get("error").Str; !strings.Contains(cause, "permission denied") || j.Get("id").Exists() && !strings.HasPrefix(cause, string(diag.NoPermission)) {
+				t.Errorf("%s with the rights %v gave %s", c.code, rightsFor[n], j.Raw)
+			}
+		}
+		w.users[c.needs].sql("open", c.code)
+	}
+	refusals := w.admin.must(`{ auditLog(filter: {user: "user3", action: "DROP TABLE", outcome: REFUSED}) { nodes { target project channel } } }`)
+	if got := refusals.Get("auditLog.nodes").Raw; got != `[{"target":"vault.made","project":"vault","channel":"JOB"}]` {
+		t.Errorf("the refusals are %s", got)
+	}
+}
+
+func TestSQLTellsNothingOfOtherProjects(t *testing.T) {
+	w := newWorld(t)
+	for _, code := range []string{
+		"SHOW PROJECTS", "SELECT * FROM information_schema.tasks_history", "SELECT * FROM information_schema.tasks_history WHERE inst_id = concat('can', 'ary2')",
+		"SELECT canar_column FROM vault.t", "DESC canar_projec.t", "USE canar_project", "SELECT * FROM vault.canar_copy",
+	} {
+		if got := w.users[someRole].try("SQL", "open", code).Raw; strings.Contains(got, canary) {
+			t.Errorf("%s gave %s", code, got)
+		}
+		if got := w.admin.try("SQL", "open", code).Raw; !strings.Contains(got, canary) && !strings.HasPrefix(code, "DESC") {
+			t.Errorf("%s gives the admin no canary: %s", code, got)
+		}
+	}
+}
+
+func TestAResultIsForThoseWhoCouldHaveRunTheQuery(t *testing.T) {
+	w := newWorld(t)
+	read := `{ job(id: %s) { result { rows } } }`
+	across := fmt.Sprintf(read, w.users[analyst].sql("open", "SELECT canary_column FROM vault.t").Get("id").Raw)
+	history := fmt.Sprintf(read, w.users[analyst].sql("open", "SELECT count(*) FROM information_schema.tasks_history").Get("id").Raw)
+	w.users[developer].must("%s", across)
+	w.admin.must(`mutation { setRole(user: "user3", project: "vault") { name } }`)
+	for _, answer := range []string{w.users[someRole].ask(across), w.users[someRole].ask(history), w.users[analyst].ask(across)} {
+		if !isRefusal(answer) {
+			t.Errorf("got %s", answer)
+		}
+	}
+}
+
+func TestHiddenLineageIsCounted(t *testing.T) {
+	outsider := newWorld(t).users[someRole]
+	answer := outsider.must(`{
+		lineage(table: "open.src", direction: DOWNSTREAM) { edges { target } diagnostics { code } }
+		impact(input: {table: "open.src", column: "word"}) { breaks { name reason } }
+		unreadTables { tables { table { name } } }
+	}`)
+	for path, want := range map[string]string{
+		"lineage.edges": `[]`,
+		`lineage.diagnostics.#(code=="HW-HIDDEN")#|#`: `1`,
+		"impact.breaks":                    `[{"name":"(hidden)","reason":"2 more in projects where you have no role"}]`,
+		"unreadTables.tables.#.table.name": `["open.onward"]`,
+	} {
+		if got := answer.Get(path).Raw; got != want {
+			t.Errorf("%s is %s, want %s", path, got, want)
+		}
+	}
+}
+
+func TestSyncsUseOnlyTheSourcesOfTheirProject(t *testing.T) {
+	w, folder := newWorld(t), t.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, "a.csv"), []byte("word\nsynced\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w.admin.must(`mutation { setDataSource(input: {name: "inbox", kind: FOLDER, address: %q, projects: ["VAULT"]}) { name } }`, folder)
+	w.admin.sql("vault", "CREATE TABLE words (word STRING); CREATE TABLE open.words (word STRING)")
+	const byPath = `{"type": "job", "steps": [
+		{"stepType": "txtfile", "category": "reader", "parameter": {"path": [%q], "column": ["*"], "fieldDelimiter": ","}},
+		{"stepType": "odps", "category": "writer", "parameter": {"table": "words", "column": ["word"], "truncate": true}}]}`
+	for _, definition := range []string{"from: {source: inbox, path: a.csv}\nto: {table: words}", fmt.Sprintf(byPath, folder+"/a.csv")} {
+		if j := w.users[developer].try("SYNC", "vault", definition); j.Get("status").Str != "SUCCEEDED" {
+			t.Errorf("%s gave %s", definition, j.Raw)
+		}
+		if j := w.users[someRole].try("SYNC", "open", definition); !strings.Contains(j.Get("error").Str, "not open to project open") {
+			t.Errorf("%s gave %s", definition, j.Raw)
+		}
+	}
+	inline := `{"type": "job", "steps": [
+		{"stepType": "mysql", "category": "reader", "parameter": {"username": "u", "password": "p", "column": ["word"],
+			"connection": [{"jdbcUrl": ["jdbc:mysql://127.0.0.1:1/d"], "table": ["t"]}]}},
+		{"stepType": "odps", "category": "writer", "parameter": {"table": "words", "column": ["word"], "truncate": true}}]}`
+	if j := w.users[developer].try("SYNC", "vault", inline); !strings.Contains(j.Get("error").Str, "can reach any address") {
+		t.Errorf("a server that is spelled out gave %s", j.Raw)
+	}
+}
+
+func TestAWorkflowCannotBeTakenFromItsProject(t *testing.T) {
+	w := newWorld(t)
+	moved := strings.Replace(openFlow, "name: openflow", "name: flow", 1)
+	for _, thief := range []caller{w.users[someRole], addUser(t, w.runningServer, "onlooker", "open=admin", "vault=viewer")} {
+		if answer := thief.ask(`mutation { commitWorkflow(files: ` + strings.Replace(moved, "daily", "fed", 1) + `) { version } }`); !isRefusal(answer) {
+			t.Errorf("got %s", answer)
+		}
+	}
+}
+
+func TestARevokedTokenEndsItsSessionAndLink(t *testing.T) {
+	w := newWorld(t)
+	user := w.users[developer]
+	jar, _ := cookiejar.New(nil)
+	browser := &http.Client{Jar: jar}
+	fetch(t, browser, http.MethodPost, user.base+"/session", `{"token": "`+user.token+`"}`)
+	made := user.must(`mutation { createDiagramLink(input: {table: "vault.t", format: DOT}) { url } }`)
+	statuses := func() [3]int {
+		byToken, _ := user.call(http.MethodGet, "/lineage/vault.t.json", "")
+		bySession, _ := fetch(t, browser, http.MethodGet, user.base+"/lineage/vault.t.json", "")
+		byLink, _ := fetch(t, http.DefaultClient, http.MethodGet, made.Get("createDiagramLink.url").Str, "")
+		return [3]int{byToken, bySession, byLink}
+	}
+	before := statuses()
+	user.must(`mutation { revokeToken(id: %s) { id } }`, user.must(`{ viewer { tokens { id } } }`).Get("viewer.tokens.0.id").Raw)
+	if after := statuses(); before != [3]int{200, 200, 200} || after != [3]int{401, 401, 401} {
+		t.Errorf("the statuses were %v, and then %v", before, after)
+	}
+}
