@@ -28,6 +28,7 @@ const WorkflowsPage = lazy(() => import("./workflows/WorkflowsPage"));
 const WorkflowPage = lazy(() => import("./workflows/WorkflowPage"));
 const HistoryPage = lazy(() => import("./history/HistoryPage"));
 const CoveragePage = lazy(() => import("./history/CoveragePage"));
+const AccessPage = lazy(() => import("./access/AccessPage"));
 const GraphiqlPage = lazy(() => import("./graphiql/GraphiqlPage"));
 
 const notFound = (
@@ -59,6 +60,7 @@ createRoot(document.getElementById("root") ?? document.body).render(
             <Route path="history" element={<HistoryPage />} />
             <Route path="coverage" element={<CoveragePage />} />
             <Route path="import" element={<ImportPage />} />
+            <Route path="access" element={<AccessPage />} />
             <Route path="graphiql" element={<GraphiqlPage />} />
             <Route path="*" element={notFound} />
           </Route>

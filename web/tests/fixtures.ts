@@ -92,7 +92,7 @@ export const test = base.extend<{ server: Server; faults: string[] }>({
     const data = await mkdtemp(join(tmpdir(), "headwater-browser-"));
     const token = randomUUID();
     const binary = process.env.HEADWATER_BIN ?? resolve("../bin/headwater");
-    const child = spawn(binary, ["serve", "--data", data, "--listen", "127.0.0.1:0"], {
+    const child = spawn(binary, ["serve", "--data", data, "--listen", "127.0.0.1:0", "--log-level", "warn"], {
       env: { ...process.env, HEADWATER_TOKEN: token },
       stdio: ["ignore", "pipe", "inherit"],
     });

@@ -19,10 +19,10 @@ test("from sign-in through an import, search and column lineage to running SQL",
   await test.step("sign in", async () => {
     await page.context().clearCookies();
     await page.goto("/");
-    await page.getByLabel("Admin token").fill("wrong");
+    await page.getByLabel("Token").fill("wrong");
     await page.keyboard.press("Enter");
     await expect(page.getByRole("alert")).toHaveText("that token is wrong, has expired or was revoked");
-    await page.getByLabel("Admin token").fill(server.token);
+    await page.getByLabel("Token").fill(server.token);
     await page.keyboard.press("Enter");
     await expect(page.getByRole("heading", { name: "Welcome to Headwater" })).toBeVisible();
     expectRefusals(faults, 401);
@@ -88,7 +88,7 @@ test("from sign-in through an import, search and column lineage to running SQL",
 
   await test.step("sign out", async () => {
     await page.getByTitle("Sign out").click();
-    await expect(page.getByLabel("Admin token")).toBeVisible();
+    await expect(page.getByLabel("Token")).toBeVisible();
     expect((await page.request.post("/graphql", { data: { query: "{ viewer { name } }" } })).status()).toBe(401);
     // Requests that were under way at sign-out may be refused.
     await page.goto("about:blank");

@@ -43,6 +43,9 @@ async function scenes(): Promise<Record<string, [string, ((page: Page) => Promis
   const job = jobs.nodes[0]?.id ?? "";
   return {
     home: ["/"],
+    access: ["/access"],
+    users: ["/access?tab=users"],
+    audit: ["/access?tab=audit"],
     workflows: ["/workflows"],
     ...Object.fromEntries(
       workflows

@@ -111,13 +111,14 @@ export function useChange<Data, Variables>(
 }
 
 interface Connection<Node> {
-  totalCount: number;
+  /** Missing where counting would mean reading everything. */
+  totalCount?: number;
   nodes: Node[];
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
 }
 
 export interface Pages<Node> {
-  data: { nodes: Node[]; totalCount: number } | undefined;
+  data: { nodes: Node[]; totalCount: number | undefined } | undefined;
   error: Error | null;
   refetch: () => unknown;
   isFetching: boolean;
@@ -142,7 +143,7 @@ export function usePages<Data, Variables extends { after?: string | null }, Node
   });
   const pages = query.data?.pages;
   return {
-    data: pages && { nodes: pages.flatMap((page) => page?.nodes ?? []), totalCount: pages[0]?.totalCount ?? 0 },
+    data: pages && { nodes: pages.flatMap((page) => page?.nodes ?? []), totalCount: pages[0]?.totalCount },
     error: query.error,
     refetch: query.refetch,
     isFetching: query.isFetchingNextPage,

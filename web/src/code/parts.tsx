@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { homeProject } from "../access/viewer";
 import type { FedTableFragment } from "../api/generated";
 import { Field } from "../ui/fields";
 import { count } from "../ui/format";
@@ -27,7 +28,7 @@ export function DropWarning({ feeds }: { feeds: FedTableFragment[] }): ReactNode
 export function ProjectField({ projects }: { projects: string[] }): ReactNode {
   return (
     <Field label="Project">
-      <select name="project" defaultValue="default">
+      <select name="project" defaultValue={homeProject()}>
         {projects.map((name) => (
           <option key={name}>{name}</option>
         ))}

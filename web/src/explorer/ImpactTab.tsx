@@ -1,5 +1,6 @@
 import { CircleCheck } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { homeProject } from "../access/viewer";
 import { useApi } from "../api/client";
 import {
   CompleteColumnsDocument,
@@ -76,7 +77,7 @@ function Report({ input }: { input: ImpactInput }): ReactNode {
 
 export function ImpactTab(): ReactNode {
   const [filter, setFilters] = useFilters();
-  const [table, column, project] = [filter("table"), filter("column"), filter("project") || "default"];
+  const [table, column, project] = [filter("table"), filter("column"), filter("project") || homeProject()];
   const subject = Object.hasOwn(subjects, filter("subject")) ? filter("subject") : "table";
   // SQL can be too long for an address.
   const [sql, setSql] = useState("");

@@ -6,6 +6,7 @@ import {
   Gauge,
   History,
   House,
+  KeyRound,
   ListChecks,
   LogOut,
   Moon,
@@ -20,6 +21,7 @@ import {
 } from "lucide-react";
 import { Fragment, Suspense, type ReactNode } from "react";
 import { Link, NavLink, Outlet, useLocation, useNavigate } from "react-router";
+import { setViewer } from "../access/viewer";
 import { queryClient, request, send, signedOutKey } from "../api/client";
 import { SessionDocument, type SessionQuery } from "../api/generated";
 import { TablePicker } from "../catalog/TablePicker";
@@ -50,6 +52,7 @@ const sections = [
   [
     { to: "/sources", label: "Data sources", Icon: Cable },
     { to: "/import", label: "Import", Icon: Upload },
+    { to: "/access", label: "Access", Icon: KeyRound },
     { to: "/graphiql", label: "API", Icon: Braces },
   ],
 ];
@@ -86,7 +89,11 @@ function TopBar({ viewer }: { viewer: string }): ReactNode {
   const other = useTheme() === "dark" ? "light" : "dark";
   const signOut = useMutation({
     mutationFn: () => send("DELETE", "/session"),
-    onSuccess: () => queryClient.setQueryData(signedOutKey, true),
+    onSuccess: () => {
+      // The next person at this tab is not to find the last one's SQL.
+      sessionStorage.clear();
+      queryClient.setQueryData(signedOutKey, true);
+    },
   });
   return (
     <header className="topbar">
@@ -97,7 +104,9 @@ function TopBar({ viewer }: { viewer: string }): ReactNode {
         onSearch={(text) => void navigate(url("/search", { text }))}
       />
       <Failure error={signOut.error} />
-      <span className="muted">{viewer}</span>
+      <Link className="muted" to="/access">
+        {viewer}
+      </Link>
       <button className="quiet icon" title={`Use the ${other} theme`} onClick={() => chooseTheme(other)}>
         {other === "dark" ? <Moon /> : <Sun />}
       </button>
@@ -111,6 +120,7 @@ function TopBar({ viewer }: { viewer: string }): ReactNode {
 async function loadSession(): Promise<SessionQuery> {
   const session = await request(SessionDocument, {});
   setTimeZone(session.server.timeZone);
+  setViewer(session.viewer);
   return session;
 }
 

@@ -26,10 +26,13 @@ export function SignIn(): ReactNode {
           <h1>Headwater</h1>
         </div>
         <p className="muted">
-          Open the link that <code>headwater serve</code> printed, or enter the admin token.
+          Enter your token, or open the link that <code>headwater serve</code> printed.
         </p>
-        <input hidden readOnly autoComplete="username" value="admin" />
-        <Field label="Admin token" hint="It is HEADWATER_TOKEN, or else the file named token in the data folder.">
+        <input hidden readOnly autoComplete="username" value="headwater" />
+        <Field
+          label="Token"
+          hint="An admin makes one for you. The admin token is in the file admin-token in the data folder."
+        >
           <input
             type="password"
             autoComplete="current-password"

@@ -1,5 +1,6 @@
 import { Cable, Pencil, Plus, Trash2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { isServerAdmin } from "../access/viewer";
 import { useApi, useChange } from "../api/client";
 import { DataSourcesDocument, TestDataSourceDocument } from "../api/generated";
 import { label } from "../ui/format";
@@ -12,7 +13,7 @@ export default function SourcesPage(): ReactNode {
   const test = useChange(TestDataSourceDocument);
   const [dialog, setDialog] = useState<ReactNode>();
   const onClose = (): void => setDialog(undefined);
-  const add = (
+  const add = isServerAdmin() && (
     <button className="primary" onClick={() => setDialog(<SourceDialog onClose={onClose} />)}>
       <Plus /> New data source
     </button>

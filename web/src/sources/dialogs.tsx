@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from "react";
 import { useNavigate } from "react-router";
+import { homeProject } from "../access/viewer";
 import { useChange } from "../api/client";
 import {
   RemoveDataSourceDocument,
@@ -40,6 +41,9 @@ export function SourceDialog({ source, onClose }: { source?: Source; onClose: ()
       user: field("user"),
       tls: field("tls"),
       secret: field("secret") || null,
+      projects: field("projects")
+        .split(/[\s,]+/)
+        .filter(Boolean),
     };
     save.mutate({ input }, { onSuccess: onClose });
   }
@@ -92,6 +96,9 @@ export function SourceDialog({ source, onClose }: { source?: Source; onClose: ()
           </select>
         </Field>
       )}
+      <Field label="Open to" hint="The projects whose developers may use it. A developer of all projects always may.">
+        <input name="projects" defaultValue={source?.projects.join(", ")} autoComplete="off" />
+      </Field>
       <Failure error={save.error} />
     </Dialog>
   );
@@ -136,7 +143,10 @@ export function SyncDialog({ source, onClose }: { source: Source; onClose: () =>
         <textarea className="definition" name="code" rows={11} spellCheck={false} defaultValue={starter} />
       </Field>
       <Field label="Project" hint="One whose name ends in _dev uses the data sources of development.">
-        <input name="project" defaultValue={source.environment === "DEVELOPMENT" ? "default_dev" : "default"} />
+        <input
+          name="project"
+          defaultValue={(source.projects[0] ?? homeProject()) + (source.environment === "DEVELOPMENT" ? "_dev" : "")}
+        />
       </Field>
       <Failure error={submit.error} />
     </Dialog>

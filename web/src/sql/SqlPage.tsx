@@ -3,6 +3,7 @@ import { keepPreviousData } from "@tanstack/react-query";
 import { Play, SquareTerminal } from "lucide-react";
 import { useEffect, useMemo, useRef, useState, type ReactNode } from "react";
 import { Link } from "react-router";
+import { homeProject } from "../access/viewer";
 import { refresh, useApi, useChange } from "../api/client";
 import { AnalyzeScriptDocument, ProjectsDocument, SubmitJobDocument, type ProblemFragment } from "../api/generated";
 import { JobOutput } from "../jobs/JobOutput";
@@ -27,7 +28,7 @@ const draftKey = "headwater.draft";
 function savedDraft(): Draft {
   return {
     code: "",
-    project: "default",
+    project: homeProject(),
     values: {},
     ...(JSON.parse(sessionStorage.getItem(draftKey) ?? "{}") as Partial<Draft>),
   };

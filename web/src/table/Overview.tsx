@@ -21,7 +21,7 @@ import type { Table } from "./TablePage";
 type InheritedTag = NonNullable<InheritedTagsQuery["table"]>["inheritedTags"][number];
 
 function InheritedBadge({ table, inherited }: { table: string; inherited: InheritedTag }): ReactNode {
-  const origin = `${inherited.originTable}.${inherited.originColumn}`;
+  const origin = inherited.originTable ? `${inherited.originTable}.${inherited.originColumn}` : "another project";
   return (
     <Link
       className="badge inherited"

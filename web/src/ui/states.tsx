@@ -80,7 +80,7 @@ export function Paged<Node>(props: {
             {props.children(nodes)}
             <div className="more">
               <span className="muted">
-                {number(nodes.length)} of {number(totalCount)}
+                {number(nodes.length)} {totalCount === undefined ? "shown" : `of ${number(totalCount)}`}
               </span>
               {loadMore && (
                 <button onClick={loadMore} disabled={isFetching}>
