@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: build console demo demo-synced test test-all spark-up spark-down fuzz bench lint typecheck generate generate-api check-generated system-packages
+.PHONY: build console demo demo-synced test test-all test-race package test-package record-release spark-up spark-down fuzz bench lint typecheck generate generate-api check-generated system-packages
 
 GQLGEN ?= go tool gqlgen
 GENQLIENT ?= go tool genqlient
@@ -34,6 +34,24 @@ test:
 test-all: test $(BUNDLE) build $(VENV) system-packages
 	go test -tags integration -timeout 30m ./...
 	cd web && npm run test:browser
+
+# The race detector slows tests many times, so it leaves out those that only compute.
+RACING := ./internal/store ./internal/access ./internal/audit ./tasks_history ./lineage ./catalog/search ./discovery ./ingest/... \
+	./engine ./engine/script ./engine/warehouse ./engine/filestore ./engine/sqljob ./workflow ./collector ./impact/provenance
+
+test-race:
+	go test -race $(RACING)
+	go test -race ./cmd/headwater -run 'Backup|Shutdown|Mutation|Subscription.*Result|TLS'
+
+package: build
+	scripts/install-packages dpkg-dev
+	scripts/package
+
+test-package: package
+	scripts/test-package
+
+record-release:
+	go test ./cmd/headwater -run Released -release
 
 spark-up:
 	@address=$$(scripts/spark-cluster up) && echo "export HEADWATER_SPARK_URL=$$address"
@@ -73,7 +91,7 @@ check-generated:
 	{ git diff --stat; echo "Generated files were out of date: commit what 'make generate' writes."; exit 1; }
 
 system-packages:
-	scripts/install-packages chromium fonts-noto-cjk default-jdk-headless maven
+	scripts/install-packages bubblewrap chromium fonts-noto-cjk default-jdk-headless maven
 	scripts/install-servers
 	scripts/spark-cluster install
 

@@ -38,6 +38,7 @@ var benchmarks = []benchmark{
 	{"partitions", "a query on one partition of 10, and of 10,000", benchPartitions},
 	{"tunnel", "PyODPS moving 5M rows each way in Arrow form: the server's CPU and memory", benchTunnel},
 	{"functions", "Java and Python functions over 5M rows, against bare loops", benchFunctions},
+	{"soak", "20 minutes of jobs, imports, walks and diagrams from 32 clients", benchSoak},
 }
 
 func main() {

@@ -32,7 +32,7 @@ type Server struct {
 // Serve starts a server on the data folder dir, and returns once it answers.
 func (r *Rig) Serve(ctx context.Context, dir string, flags ...string) (*Server, error) {
 	s := &Server{token: rand.Text(), http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
-	s.process = exec.CommandContext(ctx, r.Binary, append([]string{"serve", "--data", dir, "--listen", "127.0.0.1:0"}, flags...)...)
+	s.process = exec.CommandContext(ctx, r.Binary, append([]string{"serve", "--data", dir, "--listen", "127.0.0.1:0", "--log-level", "warn"}, flags...)...)
 	s.process.Env = append(os.Environ(), "HEADWATER_TOKEN="+s.token)
 	s.process.Stderr = os.Stderr
 	out, err := s.process.StdoutPipe()
