@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"headwater/internal/failpoint"
 	"headwater/catalog"
 	"headwater/engine/duckdb"
+	"headwater/internal/failpoint"
 	"headwater/sql/sqlgen"
 )
 

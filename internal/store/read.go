@@ -1,10 +1,10 @@
 package store
 
 import (
-	"fmt"
-	"cmp"
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/dgraph-io/badger/v4"
 )
