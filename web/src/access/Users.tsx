@@ -67,12 +67,14 @@ function UserCard({ user }: { user: UsersQuery["users"][number] }): ReactNode {
       <button onClick={() => setDialog("role")}>Set a role</button>
       {isServerAdmin() && (
         <>
-          <button
-            disabled={runsCode.isPending}
-            onClick={() => runsCode.mutate({ user: name, allowed: !user.runsCode })}
-          >
-            {user.runsCode ? "Forbid code" : "Allow code"}
-          </button>
+          {user.role !== "ADMIN" && (
+            <button
+              disabled={runsCode.isPending}
+              onClick={() => runsCode.mutate({ user: name, allowed: !user.runsCode })}
+            >
+              {user.runsCode ? "Forbid code" : "Allow code"}
+            </button>
+          )}
           <button onClick={() => setDialog("token")}>New token</button>
           <EndButton
             title={`Remove ${name}`}
