@@ -272,5 +272,7 @@ models:
   WorkflowVersion: {model: headwater/workflow.Version}
   WorkflowProblem: {model: headwater/workflow/definition.Problem}
   WorkflowChange: {model: headwater/workflow/definition.Change}
-  Instance: {model: headwater/workflow.Instance}
+  Instance:
+    model: headwater/workflow.Instance
+    fields: {message: {resolver: true}}
   WorkflowRun: {model: headwater/workflow.Run}

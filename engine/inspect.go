@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"headwater/engine/job"
@@ -39,7 +40,15 @@ func (e *Engine) watch(ctx context.Context, id string) (j job.Job, changed <-cha
 	if err := access.Check(ctx, access.ReadMetadata, j.Project); err != nil {
 		return job.Job{}, nil, err
 	}
-	return j, changed, nil
+	return asSeen(ctx, j), changed, nil
+}
+
+// asSeen cuts a job's error short for a caller who may not read its log, which the error can quote.
+func asSeen(ctx context.Context, j job.Job) job.Job {
+	if cause := j.Err(); cause != nil && access.Check(ctx, access.ReadRows, j.Project) != nil {
+		j.Diagnostics = append(slices.Clone(j.Diagnostics[:len(j.Diagnostics)-1]), cause.FirstLine())
+	}
+	return j
 }
 
 func (e *Engine) stored(id string) (job.Job, error) {

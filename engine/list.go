@@ -24,7 +24,7 @@ func (e *Engine) List(ctx context.Context, filter Filter, after string, limit in
 		if more = len(jobs) == limit; more {
 			return store.Stop
 		}
-		jobs = append(jobs, j)
+		jobs = append(jobs, asSeen(ctx, j))
 		return nil
 	})
 	return jobs, more, err

@@ -54,6 +54,9 @@ func (e *Engine) Prepare(ctx context.Context, spec job.Spec) (job.Spec, error) {
 	spec.Kind = cmp.Or(spec.Kind, job.SQL)
 	spec.Project = cmp.Or(strings.ToLower(spec.Project), "default")
 	if err := CheckSubmit(ctx, spec.Kind, spec.Project); err != nil {
+		if readable := access.Projects(ctx, access.ReadRows); spec.Project == "default" && readable.Any() && !readable.Has(spec.Project) {
+			err = fmt.Errorf("%w; name the job's project, as in --project %s", err, readable.Names()[0])
+		}
 		return spec, err
 	}
 	if err := e.admit(spec); err != nil {

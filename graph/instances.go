@@ -35,6 +35,10 @@ func (r queryResolver) Instances(ctx context.Context, f model.InstanceFilter, fi
 	return page, err
 }
 
+func (r instanceResolver) Message(ctx context.Context, i *workflow.Instance) (string, error) {
+	return r.Scheduler.MessageOf(ctx, i)
+}
+
 func (r instanceResolver) Jobs(ctx context.Context, i *workflow.Instance) (jobs []*job.Job, err error) {
 	for _, id := range i.JobIDs {
 		j, err := r.Engine.Get(ctx, id)

@@ -69,13 +69,8 @@ func (s *Scheduler) Deploy(ctx context.Context, name string, version int, env En
 		return d, err
 	}
 	zone, err := s.zoneOf(w)
-	if err = cmp.Or(err, access.Check(ctx, access.Operate, d.Project), mayRunAll(ctx, w, d.Project)); err != nil {
+	if err = cmp.Or(err, mayDeploy(ctx, d)); err != nil {
 		return nil, err
-	}
-	if d.Before != nil {
-		if err := access.Check(ctx, access.Operate, env.project(d.Before)); err != nil {
-			return nil, err
-		}
 	}
 	if err := s.setUp(ctx, d); err != nil {
 		return nil, fmt.Errorf("version %d of %s was not deployed: %w", d.Version, name, err)
@@ -163,7 +158,7 @@ func (s *Scheduler) deployedRecord(ctx context.Context, name string) (*record, e
 	if known.deployed == nil {
 		return nil, fmt.Errorf("%s is not in production; deploy it first", name)
 	}
-	return known, access.Check(ctx, access.Operate, known.deployed.Project)
+	return known, access.Check(ctx, access.Administer, known.deployed.Project)
 }
 
 func (s *Scheduler) setUp(ctx context.Context, d *Deployment) error {

@@ -7,11 +7,13 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"headwater/engine"
 	"headwater/internal/access"
 	"headwater/internal/audit"
 	"headwater/internal/suggest"
+	"headwater/tasks_history"
 	"headwater/workflow/definition"
 )
 
@@ -64,6 +66,38 @@ func mayRunAll(ctx context.Context, w *definition.Workflow, project string) erro
 	return nil
 }
 
+// mayDeploy says whether the caller may put a version in place of the one before.
+func mayDeploy(ctx context.Context, d *Deployment) error {
+	action := access.Operate
+	if d.Environment == Production {
+		action = access.Administer // even for a project that is named like another's development one
+	}
+	err := cmp.Or(access.Check(ctx, action, d.Project), mayRunAll(ctx, d.After, d.Project))
+	if d.Before != nil {
+		err = cmp.Or(err, access.Check(ctx, action, d.Environment.project(d.Before)))
+	}
+	if err != nil || d.Environment != Production {
+		return err
+	}
+	if err := access.Check(ctx, access.RunCode, d.Project); err != nil && d.After.Webhook != "" {
+		return fmt.Errorf("a webhook can reach any address: %w", err)
+	}
+	return mayProduceAll(ctx, d.After)
+}
+
+// mayProduceAll keeps a node from claiming another project's output, which would hold up that project's readers of it.
+func mayProduceAll(ctx context.Context, w *definition.Workflow) error {
+	for _, n := range w.Nodes {
+		for _, output := range n.Outputs {
+			project := cmp.Or(tasks_history.ProjectOf(output), w.Project)
+			if err := access.Check(ctx, access.Write, project); err != nil {
+				return fmt.Errorf("node %s has the output %s: %w", n.Name, output, err)
+			}
+		}
+	}
+	return nil
+}
+
 // visibleRun returns a backfill or test that reaches a workflow which the caller may see.
 func (s *Scheduler) visibleRun(ctx context.Context, id int) (*run, error) {
 	r, err := s.loadRun(id)
@@ -91,4 +125,20 @@ func (s *Scheduler) visibleInstance(ctx context.Context, id string) (*Instance, 
 		return nil, notFound("instance "+id, "")
 	}
 	return i, nil
+}
+
+// MessageOf returns an instance's message. As with a job's error, all but its first line is for those who may read the job's log.
+func (s *Scheduler) MessageOf(ctx context.Context, i *Instance) (string, error) {
+	message, _, more := strings.Cut(i.Message, "\n")
+	if !more {
+		return message, nil
+	}
+	err := s.view(ctx, func() error {
+		known, err := s.record(ctx, i.Workflow)
+		if err == nil && access.Check(ctx, access.ReadRows, known.project()) == nil {
+			message = i.Message
+		}
+		return err
+	})
+	return message, err
 }

@@ -6,8 +6,11 @@ import (
 	"net/http/cookiejar"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"headwater/sql/diag"
 )
@@ -158,5 +161,90 @@ func TestARevokedTokenEndsItsSessionAndLink(t *testing.T) {
 	user.must(`mutation { revokeToken(id: %s) { id } }`, user.must(`{ viewer { tokens { id } } }`).Get("viewer.tokens.0.id").Raw)
 	if after := statuses(); before != [3]int{200, 200, 200} || after != [3]int{401, 401, 401} {
 		t.Errorf("the statuses were %v, and then %v", before, after)
+	}
+}
+
+// deployAs commits a workflow of one node, and returns the answer to deploying it.
+func deployAs(c caller, settings, code string) string {
+	c.t.Helper()
+	c.must(`mutation { commitWorkflow(files: [{path: "workflow.yaml", text: %q}, {path: "n.sql", text: %q}]) { version } }`,
+		"name: mine\nvalid_to: 2024-12-31\n"+settings+"\nnodes:\n  - {file: n.sql}\n", code)
+	return c.ask(`mutation { deployWorkflow(name: "mine") { version } }`)
+}
+
+func TestADeploymentReachesNoFurtherThanItsDeployer(t *testing.T) {
+	w := newWorld(t)
+	lead := addUser(t, w.runningServer, "lead", "open=admin")
+	for _, c := range []struct {
+		deployer             caller
+		settings, code, want string
+	}{
+		{addUser(t, w.runningServer, "dev", "open=developer"), "project: open_dev", "SELECT 1;", "needs the role admin"},
+		{lead, "project: open", "--@extra_output=vault.awaited\nSELECT 1;", "may not write in project vault"},
+		{lead, "project: open\nwebhook: " + lead.base + "/healthz", "SELECT 1;", "a webhook can reach any address"},
+		{lead, "project: open", "--@extra_output=awaited\nSELECT 1;", `{"deployWorkflow":{"version":4}}`},
+	} {
+		if answer := deployAs(c.deployer, c.settings, c.code); !strings.Contains(answer, c.want) {
+			t.Errorf("%s with %s gave %s", c.settings, c.code, answer)
+		}
+	}
+}
+
+func TestAQualityRuleGivesAwayNoOtherProject(t *testing.T) {
+	w := newWorld(t)
+	outsider := addUser(t, w.runningServer, "outsider", "open=developer")
+	apply := func(author caller) {
+		author.must(`mutation { applyQualityRules(project: "open", definition: "table: src\nrules:\n  - {name: peek, sql: SELECT n FROM lens, at_most: 0}") { table } }`)
+	}
+	const check = `mutation { checkQuality(table: "open.src") { results { value message } } }`
+	const kept = `{ qualityMonitors(table: "open.src") { checks { results { value message } } } }`
+
+	outsider.sql("open", "CREATE VIEW lens AS SELECT 0 AS n")
+	apply(outsider)
+	w.admin.sql("open", "CREATE OR REPLACE VIEW lens AS SELECT 4000 + length(canary_column) AS n FROM vault.t WHERE dt='1'")
+	if got := w.admin.must(check).Raw; !strings.Contains(got, "permission denied") {
+		t.Errorf("the outsider's rule, checked by the admin, gave %s", got)
+	}
+
+	apply(w.admin)
+	for _, query := range []string{check, kept} {
+		if mine, theirs := w.admin.ask(query), outsider.ask(query); !strings.Contains(mine, "4008") || strings.Contains(theirs, "4008") {
+			t.Errorf("the admin got %s, and the outsider %s", mine, theirs)
+		}
+	}
+}
+
+func TestAnErrorShowsAViewerNothingOfTheLog(t *testing.T) {
+	w := newWorld(t)
+	w.admin.must(`mutation {
+		commitWorkflow(files: [{path: "n.sh", text: "printf %%s%%s trea sure; exit 3"},
+			{path: "workflow.yaml", text: "name: loud\nproject: vault\nvalid_to: 2024-12-31\nnodes:\n  - {file: n.sh}\n"}]) { version }
+		deployWorkflow(name: "loud") { version }
+	}`)
+	run := w.admin.must(`mutation { backfillWorkflow(input: {workflow: "loud", from: "20240229", to: "20240229"}) { id } }`).Get("backfillWorkflow.id").Raw
+	w.admin.must(`{ workflowRun(id: %s, waitSeconds: 120) { status } }`, run)
+	for _, query := range []string{
+		`{ instances(filter: {workflow: "loud", run: ` + run + `}) { nodes { message } } }`,
+		`{ instances(filter: {workflow: "loud", run: ` + run + `}) { nodes { jobs { error diagnostics { message } } } } }`,
+		`{ jobs(first: 1) { nodes { error } } }`,
+	} {
+		little, all := w.users[viewer].ask(query), w.users[analyst].ask(query)
+		if !strings.Contains(little, "exited with code 3") || strings.Contains(little, treasure) || !strings.Contains(all, treasure) {
+			t.Errorf("the viewer got %s, and the analyst %s", little, all)
+		}
+	}
+}
+
+func TestAProjectsAdminSeesItsAuditLogAlone(t *testing.T) {
+	w := newWorld(t)
+	projects := addUser(t, w.runningServer, "lead", "open=admin", "vault=developer").must(`{ auditLog { nodes { project } } }`).Get("auditLog.nodes.#.project").Array()
+	if len(projects) == 0 || slices.ContainsFunc(projects, func(p gjson.Result) bool { return p.Str != "open" }) {
+		t.Errorf("the entries are of %v", projects)
+	}
+}
+
+func TestAJobWithoutAProjectIsToldOfOne(t *testing.T) {
+	if j := newWorld(t).users[someRole].try("SQL", "", "SELECT 1"); !strings.Contains(j.Get("error").Str, "--project open") {
+		t.Errorf("got %s", j.Raw)
 	}
 }

@@ -122,7 +122,7 @@ var queryProbes = []probe{
 	{call: `instances(filter: {workflow: "flow"}, first: 20)`, needs: viewer},
 	{call: `workflowRun(id: {run})`, needs: viewer, plain: true},
 	{call: `auditLog(filter: {project: "vault"})`, needs: projectAdmin},
-	{call: `auditLog`, needs: serverAdmin},
+	{call: `auditLog`, needs: someRole},
 	{call: `runtimes`, needs: serverAdmin, plain: true},
 	{call: `checkStorage`, needs: serverAdmin, plain: true},
 }

@@ -15,7 +15,7 @@ import (
 func newAuditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "audit", Short: "List who changed what, newest first", Args: cobra.NoArgs,
-		Long: "It needs an admin of the server or, with --project, of that project.",
+		Long: "An admin of the server sees every entry, and an admin of projects sees theirs.",
 	}
 	f := cmd.Flags()
 	user := f.String("user", "", "only what this user did")
@@ -27,7 +27,7 @@ func newAuditCommand() *cobra.Command {
 	from := f.String("from", "", "only from this `time` on")
 	to := f.String("to", "", "only before this `time`")
 	limit := f.Uint("limit", 100, "the most entries; 0 is all")
-	return clientCommand(cmd, func(ctx context.Context, c *client, _ []string) error {
+	return clientCommand(needsFolder(cmd), func(ctx context.Context, c *client, _ []string) error {
 		zone, err := c.zone()
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -42,8 +43,10 @@ func (c *client) backUp(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.save(response, path, 0o600); err != nil {
-		return fmt.Errorf("%w; if the server broke it off, its log and `headwater doctor --deep` say why", err)
+	if err := c.save(response, path, 0o600); errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("%w; the server's log and `headwater doctor --deep` say why", err)
+	} else if err != nil {
+		return err
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		c.notef("Wrote %s, %s.", path, humanize.IBytes(uint64(info.Size())))
@@ -100,6 +103,10 @@ func restore(cmd *cobra.Command, path string, config *settings) error {
 	if err != nil {
 		return err
 	}
-	newPrinter(cmd).notef("Restored %s as of %s. Serve it with --time-zone %s.", dir, manifest.Time.Format(time.RFC3339), manifest.TimeZone)
+	flags := "--time-zone " + manifest.TimeZone
+	if remote != nil {
+		flags += " --warehouse " + config.storage.location
+	}
+	newPrinter(cmd).notef("Restored %s as of %s. Serve it with %s.", dir, manifest.Time.Format(time.RFC3339), flags)
 	return nil
 }

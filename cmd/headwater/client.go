@@ -55,6 +55,19 @@ func clientCommand(cmd *cobra.Command, run func(ctx context.Context, c *client, 
 	return cmd
 }
 
+// needsFolder has cmd refuse a data folder that is not there, as after a slip in --data, instead of making it.
+func needsFolder(cmd *cobra.Command) *cobra.Command {
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return checkFolder(cmd) }
+	return cmd
+}
+
+func checkFolder(cmd *cobra.Command) error {
+	if _, err := os.Stat(filepath.Join(dataFolder(cmd), "metadata")); err != nil && namedServer(cmd) == nil {
+		return fmt.Errorf("%s is no data folder of Headwater; name one with --data, or a server with HEADWATER_SERVER", dataFolder(cmd))
+	}
+	return nil
+}
+
 func newClient(cmd *cobra.Command, base, token string) *client {
 	c := &client{printer: newPrinter(cmd), base: strings.TrimRight(base, "/"), token: token}
 	c.zone = sync.OnceValues(func() (*time.Location, error) {
@@ -86,8 +99,8 @@ func connect(cmd *cobra.Command, config *settings) (c *client, disconnect func()
 
 // inspect is connect for a command that must find the data folder as it is, and not make a new one.
 func inspect(cmd *cobra.Command) (c *client, disconnect func() error, err error) {
-	if _, err := os.Stat(filepath.Join(dataFolder(cmd), "metadata")); err != nil && namedServer(cmd) == nil {
-		return nil, nil, fmt.Errorf("%s is no data folder of Headwater; name one with --data, or a server with HEADWATER_SERVER", dataFolder(cmd))
+	if err := checkFolder(cmd); err != nil {
+		return nil, nil, err
 	}
 	config := newSettings()
 	config.inspecting = true

@@ -13,7 +13,7 @@ import (
 func (s *service) openSyncs() (err error) {
 	s.Sources, err = datasource.Open(s.Store, s.dir)
 	s.Syncs = datasync.New(s.warehouse, s.SQL, s.Sources)
-	s.Quality = &quality.Checker{Store: s.Store, SQL: s.SQL, Zone: s.Zone, Now: time.Now}
+	s.Quality = &quality.Checker{Store: s.Store, Users: s.Users, SQL: s.SQL, Zone: s.Zone, Now: time.Now}
 	return err
 }
 

@@ -19,8 +19,10 @@ const codeRight = "code"
 
 func newUserCommand() *cobra.Command {
 	return group("user", "Add users, and manage their rights and tokens",
-		newUserAddCommand(), newUserListCommand(), newUserMeCommand(), newUserGrantCommand(), newUserRevokeCommand(), newUserRemoveCommand(),
-		group("token", "Make, list and revoke bearer tokens", newTokenCreateCommand(), newTokenListCommand(), newTokenRevokeCommand()),
+		newUserAddCommand(), needsFolder(newUserListCommand()), needsFolder(newUserMeCommand()),
+		needsFolder(newUserGrantCommand()), needsFolder(newUserRevokeCommand()), needsFolder(newUserRemoveCommand()),
+		group("token", "Make, list and revoke bearer tokens",
+			needsFolder(newTokenCreateCommand()), needsFolder(newTokenListCommand()), needsFolder(newTokenRevokeCommand())),
 	)
 }
 
@@ -74,8 +76,22 @@ func newUserAddCommand() *cobra.Command {
 		if _, err := api.CreateUser(ctx, c, args[0], everywhere, projects, runsCode); err != nil {
 			return err
 		}
-		return c.issueToken(ctx, args[0], "the first", nil)
+		return cmp.Or(c.issueToken(ctx, args[0], "the first", nil), c.noteMissingProjects(ctx, rights))
 	})
+}
+
+// noteMissingProjects catches a slip in a name, since a role may well be given before its project is made.
+func (c *client) noteMissingProjects(ctx context.Context, rights []right) error {
+	answer, err := api.ListProjects(ctx, c)
+	if err != nil {
+		return err
+	}
+	for _, r := range rights {
+		if r.project != nil && !slices.ContainsFunc(answer.Projects, func(p api.ProjectSummary) bool { return strings.EqualFold(p.Name, *r.project) }) {
+			c.notef("There is no project %s yet. The role holds once there is.", *r.project)
+		}
+	}
+	return nil
 }
 
 func newUserGrantCommand() *cobra.Command {
@@ -95,7 +111,7 @@ func newUserGrantCommand() *cobra.Command {
 				return err
 			}
 		}
-		return c.showUser(ctx, args[0])
+		return cmp.Or(c.showUser(ctx, args[0]), c.noteMissingProjects(ctx, rights))
 	})
 }
 

@@ -206,7 +206,7 @@ func (p *Process) exitError(state *os.ProcessState) error {
 		how = fmt.Sprintf("was ended by signal %d (%v)", status.Signal(), status.Signal())
 	}
 	if len(p.tail) > 0 {
-		how += ". It last printed:\n" + strings.Join(p.tail, "\n")
+		how += ".\nIt last printed:\n" + strings.Join(p.tail, "\n")
 	}
 	return diag.Errorf(CodeExited, diag.Pos{}, "%s %s", p.name, how)
 }

@@ -82,8 +82,10 @@ func (r *Runner) Describe(ctx context.Context, t *catalog.Table, query string) (
 }
 
 // OneRow runs a query in the project of t that gives at most one row, and returns that or nil. It records no task.
-func (r *Runner) OneRow(ctx context.Context, t *catalog.Table, query string) (row []*string, err error) {
+// sources are as a job's Result has them, and come with an error too, which may quote a value.
+func (r *Runner) OneRow(ctx context.Context, t *catalog.Table, query string) (row []*string, sources []string, err error) {
 	err = r.inspectQuery(ctx, t, query, func(in *inspection) error {
+		sources = in.sources()
 		q := in.inputs.query(in.plan.Result)
 		q.Root = &plan.Limit{Input: q.Root, Count: 2}
 		rows, err := in.ws.Rows(ctx, q)
@@ -94,5 +96,5 @@ func (r *Runner) OneRow(ctx context.Context, t *catalog.Table, query string) (ro
 		}
 		return err
 	})
-	return row, err
+	return row, sources, err
 }

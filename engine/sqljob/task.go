@@ -59,7 +59,7 @@ func markFailed(ctx context.Context, task *tasks_history.Task, cause error) *tas
 		cause = context.Cause(ctx)
 	}
 	failure := diag.From(cause)
-	task.Status, task.Result = tasks_history.Failed, failure.Error()
+	task.Status, task.Result = tasks_history.Failed, failure.FirstLine().Error()
 	if failure.Code == job.CodeCancelled {
 		task.Status = tasks_history.Cancelled
 	}

@@ -96,7 +96,7 @@ func (w *Warehouse) checkOwner(ctx context.Context) error {
 	case err == nil && found != string(own):
 		return fmt.Errorf("%s is the warehouse of another data folder: give each its own", w.files)
 	case err != nil && own != nil:
-		return fmt.Errorf("%s is not this data folder's warehouse, since it lacks %s: name the right one with --warehouse", w.files, ownerFile)
+		return fmt.Errorf("%s is not this data folder's warehouse, since it lacks %s: name the right one in HEADWATER_WAREHOUSE, or with --warehouse", w.files, ownerFile)
 	case err != nil && w.Remote != nil:
 		return Claim(ctx, w.Store, w.files, w.Dir)
 	}

@@ -140,6 +140,8 @@ type ImportResolver interface {
 	ID(ctx context.Context, obj *ingest.Import) (string, error)
 }
 type InstanceResolver interface {
+	Message(ctx context.Context, obj *workflow.Instance) (string, error)
+
 	Descendants(ctx context.Context, obj *workflow.Instance) ([]*workflow.Instance, error)
 
 	Jobs(ctx context.Context, obj *workflow.Instance) ([]*job.Job, error)
@@ -2356,7 +2358,7 @@ type IssuedToken {
 # The audit log and the check of storage
 
 extend type Query {
-  "Who changed what, newest first. It needs an admin of the filter's project, or without one of the server."
+  "Who changed what, newest first. An admin of the server sees every entry, and an admin of projects sees theirs."
   auditLog(
     "Which entries."
     filter: AuditFilter
@@ -11539,7 +11541,7 @@ func (ec *executionContext) _Instance_message(ctx context.Context, field graphql
 			return ec.fieldContext_Instance_message(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Message, nil
+			return ec.Resolvers.Instance().Message(ctx, obj)
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -11550,7 +11552,7 @@ func (ec *executionContext) _Instance_message(ctx context.Context, field graphql
 	)
 }
 func (ec *executionContext) fieldContext_Instance_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("Instance", field, false, false, "String")
+	return graphql.NewScalarFieldContext("Instance", field, true, true, "String")
 }
 
 func (ec *executionContext) _Instance_frozen(ctx context.Context, field graphql.CollectedField, obj *workflow.Instance) (ret graphql.Marshaler) {
@@ -29471,10 +29473,11 @@ func (ec *executionContext) _Instance(ctx context.Context, sel ast.SelectionSet,
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "message":
-			out.Values[i] = ec._Instance_message(ctx, field, obj)
-			if out.Values[i] == graphql.Null {
-				atomic.AddUint32(&out.Invalids, 1)
-			}
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Instance_message(ctx, field, obj)
+				})
 		case "frozen":
 			out.Values[i] = ec._Instance_frozen(ctx, field, obj)
 			if out.Values[i] == graphql.Null {

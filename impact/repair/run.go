@@ -338,7 +338,7 @@ func (r *Repairer) rerun(ctx context.Context, step *Step) error {
 	case err != nil:
 		return err
 	case j.Err() != nil:
-		return j.Err()
+		return j.Err().FirstLine()
 	case j.Status != job.Succeeded:
 		return errors.New("the job has not ended")
 	}

@@ -83,10 +83,11 @@ type Page struct {
 	EndCursor string
 }
 
-// List returns up to limit entries that follow the cursor after. The admin of a project may list that project's.
+// List returns up to limit entries that follow the cursor after. The admin of a project gets only that project's.
 func (l *Log) List(ctx context.Context, filter Filter, limit int, after string) (page Page, err error) {
 	filter.Project, filter.Text = strings.ToLower(filter.Project), strings.ToLower(filter.Text)
-	if err := access.Check(ctx, access.Administer, filter.Project); err != nil {
+	administered := access.Projects(ctx, access.Administer)
+	if err := access.Check(ctx, access.Administer, filter.Project); err != nil && (filter.Project != "" || !administered.Any()) {
 		return page, err
 	}
 	keys := store.Range{Prefix: []byte(entryPrefix), Reverse: true}
@@ -111,7 +112,7 @@ func (l *Log) List(ctx context.Context, filter Filter, limit int, after string) 
 				return err
 			case e.Time.Before(filter.From):
 				return store.Stop
-			case !filter.matches(&e):
+			case !filter.matches(&e) || !administered.Has(e.Project):
 				return ctx.Err()
 			case len(page.Entries) == limit:
 				page.HasNext = true

@@ -61,7 +61,7 @@ func FormatOf(filename string) (format Format, gzipped bool) {
 	if format, err := ParseFormat(strings.TrimPrefix(path.Ext(name), ".")); err == nil {
 		return format, gzipped
 	}
-	return "", gzipped
+	return "", gzipped || path.Ext(name) == ".tgz"
 }
 
 // HeaderRule says whether separated text or a sheet names its columns.

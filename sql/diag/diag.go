@@ -58,6 +58,13 @@ func (d *Diagnostic) Suggest(suggestion string) *Diagnostic {
 	return d
 }
 
+// FirstLine returns a copy of d without the rest of its message, where a stack trace or a program's output would be.
+func (d *Diagnostic) FirstLine() *Diagnostic {
+	short := *d
+	short.Message, _, _ = strings.Cut(d.Message, "\n")
+	return &short
+}
+
 // Text is the message followed by the suggestion.
 func (d *Diagnostic) Text() string {
 	if d.Suggestion == "" {

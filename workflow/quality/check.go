@@ -35,7 +35,10 @@ func (c *Checker) Verify(ctx context.Context, written workflow.Written) (verdict
 				return verdict, err
 			}
 			for _, result := range check.Results {
-				line := fmt.Sprintf("%s breaks the rule %s: %s", strings.TrimSpace(table+" "+check.Partition), result.Rule, result.Message)
+				line := fmt.Sprintf("%s breaks the rule %s", strings.TrimSpace(table+" "+check.Partition), result.Rule)
+				if len(result.Borrowed) == 0 { // the instance shows the line to all of its project
+					line += ": " + result.Message
+				}
 				switch {
 				case result.Outcome != rules.Failed:
 				case result.Strong:
@@ -51,12 +54,13 @@ func (c *Checker) Verify(ctx context.Context, written workflow.Written) (verdict
 
 // check judges a monitor's rules and stores the outcome. A rule that cannot be measured fails.
 func (c *Checker) check(ctx context.Context, m *rules.Monitor, run parameter.Run, instance *string) (*Check, error) {
-	s, err := c.subjectOf(ctx, m, run)
+	author := c.Users.With(ctx, m.Author)
+	s, err := c.subjectOf(author, m, run)
 	if err != nil {
 		return nil, err
 	}
-	readings := s.measure(ctx, m.Rules)
-	earlier, err := c.earlierValues(ctx, m, s)
+	readings := s.measure(author, m.Rules)
+	earlier, err := c.earlierValues(author, m, s, readings)
 	if err == nil {
 		err = context.Cause(ctx)
 	}
@@ -65,7 +69,7 @@ func (c *Checker) check(ctx context.Context, m *rules.Monitor, run parameter.Run
 	}
 	check := &Check{Table: m.Table, Partition: s.partition, BusinessDate: businessDate(run), Instance: instance, Status: Passed, State: s.state}
 	for i, rule := range m.Rules {
-		result := &Result{Rule: rule.Name, Strong: rule.Strong, Measured: measured(rule), Outcome: rules.Failed}
+		result := &Result{Rule: rule.Name, Strong: rule.Strong, Measured: measured(rule), Outcome: rules.Failed, Borrowed: readings[i].borrowed}
 		if reading := readings[i]; reading.err != nil {
 			result.Message = diag.From(reading.err).Text()
 		} else {
@@ -91,7 +95,7 @@ func measured(r rules.Rule) string {
 }
 
 // earlierValues returns, for each rule, the values that it is compared with, by days ago.
-func (c *Checker) earlierValues(ctx context.Context, m *rules.Monitor, today *subject) ([]map[int]float64, error) {
+func (c *Checker) earlierValues(ctx context.Context, m *rules.Monitor, today *subject, readings []reading) ([]map[int]float64, error) {
 	values, wanted := make([]map[int]float64, len(m.Rules)), map[int][]int{}
 	for i, rule := range m.Rules {
 		values[i] = map[int]float64{}
@@ -116,7 +120,9 @@ func (c *Checker) earlierValues(ctx context.Context, m *rules.Monitor, today *su
 		var unknownAt []int
 		for _, i := range positions {
 			rule := m.Rules[i]
-			at := slices.IndexFunc(kept.Results, func(r *Result) bool { return r.Measured == measured(rule) && r.Value != nil })
+			at := slices.IndexFunc(kept.Results, func(r *Result) bool {
+				return r.Measured == measured(rule) && r.Value != nil && slices.Equal(r.Borrowed, readings[i].borrowed)
+			})
 			if at >= 0 && (!measurable || kept.State == then.state) {
 				values[i][days] = *kept.Results[at].Value
 			} else if measurable {

@@ -40,6 +40,8 @@ type subject struct {
 type reading struct {
 	value float64
 	err   error
+	// borrowed are the projects, besides the table's own, whose rows went into it.
+	borrowed []string
 }
 
 func (c *Checker) subjectOf(ctx context.Context, m *rules.Monitor, run parameter.Run) (s *subject, err error) {
@@ -126,7 +128,12 @@ func (s *subject) scan(ctx context.Context, all []rules.Rule, positions []int, r
 	if err != nil {
 		return err
 	}
-	row, err := s.SQL.OneRow(ctx, s.table, query)
+	row, borrowed, err := s.oneRow(ctx, query)
+	defer func() {
+		for _, i := range positions {
+			readings[i].borrowed = borrowed
+		}
+	}()
 	if err != nil {
 		return err
 	}
@@ -140,6 +147,12 @@ func (s *subject) scan(ctx context.Context, all []rules.Rule, positions []int, r
 		}
 	}
 	return nil
+}
+
+func (s *subject) oneRow(ctx context.Context, query string) (row []*string, borrowed []string, err error) {
+	row, sources, err := s.SQL.OneRow(ctx, s.table, query)
+	own, _ := catalog.SplitName(s.table.Name)
+	return row, slices.DeleteFunc(sources, func(project string) bool { return project == own }), err
 }
 
 func number(cell *string) reading {
@@ -164,22 +177,25 @@ func (s *subject) age(newest *string) reading {
 	}
 	at, err := spelling.Time(tabular.Row{Cells: []tabular.Cell{{Text: *newest}}}, 0)
 	t := s.run.Scheduled
-	return reading{time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, s.Zone).Sub(at).Hours(), err}
+	return reading{value: time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, s.Zone).Sub(at).Hours(), err: err}
 }
 
-func (s *subject) custom(ctx context.Context, rule rules.Rule) reading {
+func (s *subject) custom(ctx context.Context, rule rules.Rule) (r reading) {
 	query, err := s.customQuery(rule)
 	if err != nil {
 		return reading{err: err}
 	}
-	switch row, err := s.SQL.OneRow(ctx, s.table, query); {
+	row, borrowed, err := s.oneRow(ctx, query)
+	switch {
 	case err != nil:
-		return reading{err: err}
+		r.err = err
 	case row == nil:
-		return reading{err: errors.New("the query gives no row")}
+		r.err = errors.New("the query gives no row")
 	default:
-		return number(row[0])
+		r = number(row[0])
 	}
+	r.borrowed = borrowed
+	return r
 }
 
 // validate refuses rules that could never be measured. It reads no rows.

@@ -66,11 +66,14 @@ type Result struct {
 	Message string   `json:"message"`
 	// Measured is the same for rules whose values can be compared.
 	Measured string `json:"measured"`
+	// Borrowed are the projects, besides the table's own, whose rows went into the value. The empty one is all.
+	Borrowed []string `json:"borrowed,omitempty"`
 }
 
 // Checker is the monitors of one store.
 type Checker struct {
 	Store *store.Store
+	Users *access.Users
 	SQL   *sqljob.Runner
 	Zone  *time.Location
 	Now   func() time.Time
@@ -108,6 +111,7 @@ func (c *Checker) Apply(ctx context.Context, project, definition string) ([]*rul
 		return nil, err
 	}
 	for _, m := range monitors {
+		m.Author = access.From(ctx)
 		if err := c.validate(ctx, m); err != nil {
 			return nil, err
 		}
@@ -175,8 +179,7 @@ func readChecks(r store.Reader, prefix string, limit int) (checks []*Check, err 
 	return checks, err
 }
 
-// Checks returns a monitor's checks, the latest business date first. Their values come from rows,
-// so a viewer gets only the outcomes.
+// Checks returns a monitor's checks, the latest business date first.
 func (c *Checker) Checks(ctx context.Context, m *rules.Monitor, limit int) (checks []*Check, err error) {
 	project, _ := catalog.SplitName(m.Table)
 	if err := access.Check(ctx, access.ReadMetadata, project); err != nil {
@@ -186,14 +189,22 @@ func (c *Checker) Checks(ctx context.Context, m *rules.Monitor, limit int) (chec
 		checks, err = readChecks(r, checksOf(m), limit)
 		return err
 	})
-	if access.Check(ctx, access.ReadRows, project) != nil {
-		for _, check := range checks {
-			for _, result := range check.Results {
+	return withhold(ctx, project, checks), err
+}
+
+// withhold leaves only the outcome of each result that comes from rows which the caller may not read.
+func withhold(ctx context.Context, project string, checks []*Check) []*Check {
+	readable := access.Projects(ctx, access.ReadRows)
+	for _, check := range checks {
+		for _, result := range check.Results {
+			if !readable.Has(project) {
 				result.Value, result.Message = nil, "the value needs the role analyst"
+			} else if slices.ContainsFunc(result.Borrowed, func(other string) bool { return !readable.Has(other) }) {
+				result.Value, result.Message = nil, "the value needs the role analyst in each project that the rule reads"
 			}
 		}
 	}
-	return checks, err
+	return checks
 }
 
 // Status returns the worst of the latest checks of a table's monitors, or "" if it has none in sight. A
@@ -247,5 +258,5 @@ func (c *Checker) CheckNow(ctx context.Context, table, businessDate string) (che
 		}
 		checks = append(checks, check)
 	}
-	return checks, nil
+	return withhold(ctx, tasks_history.ProjectOf(table), checks), nil
 }

@@ -18,7 +18,7 @@ export function AuditLog(): ReactNode {
   const filter = {
     user: get("user"),
     text: get("text"),
-    project: get("project") || (isServerAdmin() ? "" : (administeredProjects()[0] ?? "")),
+    project: get("project"),
     outcome: outcomes.find((outcome) => outcome === get("outcome")),
   };
   const pages = usePages(AuditLogDocument, { filter }, (data) => data.auditLog);
@@ -31,7 +31,7 @@ export function AuditLog(): ReactNode {
         {isServerAdmin() ? (
           <TextFilter label="Project" value={filter.project} onChange={setProject} />
         ) : (
-          <Choice label="Project" value={filter.project} options={administeredProjects()} onChange={setProject} />
+          <Choice label="Project" all="All my projects" value={filter.project} options={administeredProjects()} onChange={setProject} />
         )}
         <Choice
           label="Outcome"

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"headwater/catalog"
+	"headwater/internal/access"
 	"headwater/internal/tree"
 	"headwater/workflow/parameter"
 )
@@ -69,6 +70,8 @@ type Monitor struct {
 	Rules     []Rule `json:"rules"`
 	// Definition is the YAML that it was read from.
 	Definition string `json:"definition"`
+	// Author is who applied it, with whose rights it is measured.
+	Author access.Principal `json:"author"`
 }
 
 // Rule bounds a measure, or its change against earlier days, or both.

@@ -305,7 +305,7 @@ func (v *AuditLogAuditLogAuditConnectionPageInfo) GetEndCursor() *string { retur
 
 // AuditLogResponse is returned by AuditLog on success.
 type AuditLogResponse struct {
-	// Who changed what, newest first. It needs an admin of the filter's project, or without one of the server.
+	// Who changed what, newest first. An admin of the server sees every entry, and an admin of projects sees theirs.
 	AuditLog AuditLogAuditLogAuditConnection `json:"auditLog"`
 }
 
