@@ -63,7 +63,7 @@ fuzz:
 	scripts/fuzz $(FUZZ)
 
 bench: build $(VENV)
-	scripts/install-packages postgresql default-jdk-headless maven
+	scripts/install-packages bubblewrap postgresql default-jdk-headless maven
 	scripts/install-servers
 	go run ./bench $(BENCH)
 

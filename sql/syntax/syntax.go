@@ -89,34 +89,24 @@ func parseScript(source *Source) *Script {
 
 // ParseExpr parses one expression, such as a stored default value. Its error is a *diag.Diagnostic.
 func ParseExpr(text string) (Expr, *Source, error) {
-	return parsePart(text, (*parser).expr)
-}
-
-// ParseType parses one type, such as array<struct<a:bigint>>. Its error is a *diag.Diagnostic.
-func ParseType(text string) (*Type, error) {
-	parsed, _, err := parsePart(text, (*parser).dataType)
-	return parsed, err
-}
-
-func parsePart[T any](text string, parse func(*parser) T) (T, *Source, error) {
-	var part, none T
 	if len(text) > MaxStatementBytes {
-		return none, nil, diag.Errorf(diag.Parse, diag.Pos{}, "the text is larger than %d MB", MaxStatementBytes>>20)
+		return nil, nil, diag.Errorf(diag.Parse, diag.Pos{}, "the text is larger than %d MB", MaxStatementBytes>>20)
 	}
 	source := &Source{text: text, written: text}
 	p := newParser(source)
 	defer p.release()
 	p.scanner.mode = inSQL
 	p.startStatement()
+	var expr Expr
 	failure := p.attempt(func() {
-		if part = parse(p); p.tok.kind != endToken {
+		if expr = p.expr(); p.tok.kind != endToken {
 			p.expected("nothing more")
 		}
 	})
 	if failure != nil {
-		return none, nil, failure.diagnostic(source)
+		return nil, nil, failure.diagnostic(source)
 	}
-	return part, source, nil
+	return expr, source, nil
 }
 
 // Complete says whether text ends with a statement's semicolon, so that a prompt need not ask for more.

@@ -42,18 +42,6 @@ func TestSpansCoverWhatWasWritten(t *testing.T) {
 	}
 }
 
-func TestParseType(t *testing.T) {
-	parsed, err := ParseType("MAP<string,array<decimal(10,2)>>")
-	if err != nil || parsed.Args[1].Args[0].Params[1] != 2 {
-		t.Errorf("got %v, %v", parsed, err)
-	}
-	for _, text := range []string{"", "array<", "int int", ";"} {
-		if _, err := ParseType(text); err == nil {
-			t.Errorf("%q was accepted", text)
-		}
-	}
-}
-
 func TestParseWith(t *testing.T) {
 	parameters := map[string]string{"bizdate": "20240301", "cols": "a,\nb,\nc", "empty": "", "again": "${bizdate}", "bad": "x y z"}
 	for _, c := range []struct{ sql, want string }{
