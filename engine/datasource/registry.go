@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"headwater/internal/access"
 	"headwater/internal/secret"
@@ -79,7 +80,7 @@ func (r *Registry) Put(ctx context.Context, source Source, secret *string) (*Sou
 	if err := access.Check(ctx, access.Administer, ""); err != nil {
 		return nil, err
 	}
-	if !namePattern.MatchString(source.Name) {
+	if !namePattern.MatchString(source.Name) || utf8.RuneCountInString(source.Name) > 128 {
 		return nil, errors.New("a data source's name is up to 128 letters, digits, underscores and hyphens, and starts with a letter")
 	}
 	if err := source.normalize(); err != nil {

@@ -56,7 +56,7 @@ const (
 	TLSVerified  = "verified"
 )
 
-var namePattern = regexp.MustCompile(`^[\pL_][\pL\pN_-]{0,127}$`)
+var namePattern = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
 
 // Source is a data source without its secret. Its JSON is a stored format.
 type Source struct {

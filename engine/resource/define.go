@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"headwater/catalog"
 	"headwater/internal/access"
@@ -20,7 +21,7 @@ import (
 
 var (
 	// A resource's name becomes that of a file, and stands in a list with commas.
-	validName   = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+@=-]{0,127}$`)
+	validName   = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+@=-]*$`)
 	validDigest = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
@@ -58,7 +59,7 @@ func (l *Library) Save(ctx context.Context, tx *store.Tx, d Definition) (*catalo
 	if err := checkProject(ctx, tx, project); err != nil {
 		return nil, err
 	}
-	if !validName.MatchString(d.Name) || len(d.Name) > 255 || strings.EqualFold(d.Name, workFolder) {
+	if !validName.MatchString(d.Name) || utf8.RuneCountInString(d.Name) > maxNameLetters || len(d.Name) > 255 || strings.EqualFold(d.Name, workFolder) {
 		return nil, refusal("%.200q cannot be the name of a resource", d.Name).
 			Suggest("use up to 128 letters, digits, points, hyphens and underscores, and not the word " + workFolder)
 	}

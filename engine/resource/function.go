@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"headwater/catalog"
 	"headwater/internal/access"
@@ -17,9 +18,15 @@ import (
 
 const maxNoteBytes = 64 << 10
 
+// The patterns leave lengths to these, since a counted repeat of all letters compiles to megabytes.
+const (
+	maxNameLetters  = 128
+	maxClassLetters = 1000
+)
+
 var (
-	validFunction = regexp.MustCompile(`^[\pL\pN_]{1,128}$`)
-	validClass    = regexp.MustCompile(`^[\pL\pN_$.-]{1,1000}$`)
+	validFunction = regexp.MustCompile(`^[\pL\pN_]+$`)
+	validClass    = regexp.MustCompile(`^[\pL\pN_$.-]+$`)
 )
 
 // Function is a Java or Python function to create.
@@ -45,9 +52,9 @@ func (l *Library) SaveFunction(ctx context.Context, tx *store.Tx, d Function) (*
 	switch err := cmp.Or(checkProject(ctx, tx, project), access.Check(ctx, access.RunCode, project)); {
 	case err != nil:
 		return nil, err
-	case !validFunction.MatchString(bare):
+	case !validFunction.MatchString(bare) || utf8.RuneCountInString(bare) > maxNameLetters:
 		return nil, refusal("%.200q cannot be the name of a function", bare).Suggest("use letters, digits and underscores")
-	case !validClass.MatchString(d.Class):
+	case !validClass.MatchString(d.Class) || utf8.RuneCountInString(d.Class) > maxClassLetters:
 		return nil, refusal("%.200q is not the name of a class", d.Class).Suggest("write package.Class for Java, or module.Class for Python")
 	}
 	language, err := d.language(ctx, tx, project)

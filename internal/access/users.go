@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"headwater/internal/store"
 	"headwater/internal/suggest"
@@ -25,7 +26,7 @@ const (
 var (
 	userName = regexp.MustCompile(`^[a-z0-9][a-z0-9._@+-]{0,127}$`)
 	// Wider than the names of projects that can be created, since history from elsewhere has its own.
-	projectName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_$#@-]{0,127}$`)
+	projectName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_$#@-]*$`)
 )
 
 // ErrNoSuchUser is wrapped by the error for a name that no user has.
@@ -215,7 +216,7 @@ func (u *User) setRole(project string, role Role) error {
 		return fmt.Errorf("%.40q is no role: use viewer, analyst, developer or admin", role)
 	case project == "":
 		u.Role = role
-	case !projectName.MatchString(project):
+	case !projectName.MatchString(project) || utf8.RuneCountInString(project) > 128:
 		return fmt.Errorf("%.130q cannot name a project", project)
 	case role == "":
 		delete(u.Projects, project)

@@ -29,7 +29,7 @@ const (
 )
 
 var (
-	namePattern    = regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]{0,127}$`)
+	namePattern    = regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]*$`)
 	projectPattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,123}$`)
 
 	// sampleRun gives parameters a value while nothing runs.
@@ -307,7 +307,7 @@ func (l *loader) resource(item ast.Node) (r Resource) {
 }
 
 func parseName(text string) (string, error) {
-	if !namePattern.MatchString(text) {
+	if !namePattern.MatchString(text) || utf8.RuneCountInString(text) > 128 {
 		return "", fmt.Errorf("%q cannot be a name: use up to 128 letters, digits, underscores and hyphens", text)
 	}
 	return text, nil
