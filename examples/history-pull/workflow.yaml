@@ -8,4 +8,5 @@ retries: 2
 nodes:
   - file: pull.sh
     # A file on the server, with end_point, project_name, access_id and access_key.
+    # Name it in the server's --sandbox-read too.
     parameters: {config: /etc/headwater/odps_config.ini}

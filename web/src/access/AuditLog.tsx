@@ -31,7 +31,13 @@ export function AuditLog(): ReactNode {
         {isServerAdmin() ? (
           <TextFilter label="Project" value={filter.project} onChange={setProject} />
         ) : (
-          <Choice label="Project" all="All my projects" value={filter.project} options={administeredProjects()} onChange={setProject} />
+          <Choice
+            label="Project"
+            all="All my projects"
+            value={filter.project}
+            options={administeredProjects()}
+            onChange={setProject}
+          />
         )}
         <Choice
           label="Outcome"
