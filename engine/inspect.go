@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"headwater/engine/job"
@@ -43,10 +42,15 @@ func (e *Engine) watch(ctx context.Context, id string) (j job.Job, changed <-cha
 	return asSeen(ctx, j), changed, nil
 }
 
-// asSeen cuts a job's error short for a caller who may not read its log, which the error can quote.
+// asSeen leaves only the first line of a job's error for a caller who may not read its log.
+// The rest can quote the log, and a warning can quote rows.
 func asSeen(ctx context.Context, j job.Job) job.Job {
-	if cause := j.Err(); cause != nil && access.Check(ctx, access.ReadRows, j.Project) != nil {
-		j.Diagnostics = append(slices.Clone(j.Diagnostics[:len(j.Diagnostics)-1]), cause.FirstLine())
+	if len(j.Diagnostics) == 0 || access.Check(ctx, access.ReadRows, j.Project) == nil {
+		return j
+	}
+	cause := j.Err()
+	if j.Diagnostics = nil; cause != nil {
+		j.Diagnostics = append(j.Diagnostics, cause.FirstLine())
 	}
 	return j
 }
@@ -73,7 +77,7 @@ func (e *Engine) Wait(ctx context.Context, id string) (job.Job, error) {
 }
 
 // Follow sends a job's present state, and then its changes, at most one in each interval. The channel
-// closes after the final state, or when ctx ends or the engine closes.
+// closes after the final state, or when ctx ends, the engine closes or the caller loses sight of the job.
 func (e *Engine) Follow(ctx context.Context, id string, interval time.Duration) (<-chan *job.Job, error) {
 	j, changed, err := e.watch(ctx, id)
 	if err != nil {

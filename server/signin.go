@@ -25,6 +25,8 @@ const (
 var errNoCredential = errors.New("no valid credential: send a token as `Authorization: Bearer` " +
 	"(commands read HEADWATER_TOKEN), or open the sign-in link that `headwater serve` prints")
 
+var errDeadLink = errors.New("this link has expired or was altered, or its maker's token has ended")
+
 var errWrongToken = errors.New("that token is wrong, has expired or was revoked")
 
 // SignInLink returns an address that signs a browser in as the admin. It holds a session, not the token.
@@ -42,7 +44,11 @@ func (s *server) requireCredential(next http.Handler) http.Handler {
 			if token, _ := bearerToken(r); token != "" {
 				s.noteSignIn(r.Context(), errWrongToken)
 			}
-			refuse(w, errNoCredential)
+			if r.URL.Query().Has(access.SignatureParameter) {
+				refuse(w, errDeadLink)
+			} else {
+				refuse(w, errNoCredential)
+			}
 			return
 		}
 		requestlog.Note(caller, "user", access.From(caller).Name)

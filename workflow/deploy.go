@@ -13,6 +13,7 @@ import (
 	"headwater/engine/resource"
 	"headwater/internal/access"
 	"headwater/internal/store"
+	"headwater/sql/diag"
 	"headwater/workflow/cycle"
 	"headwater/workflow/definition"
 )
@@ -65,12 +66,17 @@ func (s *Scheduler) Deploy(ctx context.Context, name string, version int, env En
 	if err := s.view(ctx, func() (err error) {
 		w, err = s.review(ctx, d)
 		return err
-	}); err != nil || dryRun {
+	}); err != nil {
 		return d, err
 	}
 	zone, err := s.zoneOf(w)
-	if err = cmp.Or(err, mayDeploy(ctx, d)); err != nil {
+	if err = cmp.Or(err, mayDeploy(ctx, d)); err != nil && dryRun {
+		d.Warnings = append(d.Warnings, definition.Problem{Severity: diag.Warning, File: definition.FileName, Message: "you could not deploy this: " + err.Error()})
+	} else if err != nil {
 		return nil, err
+	}
+	if dryRun {
+		return d, nil
 	}
 	if err := s.setUp(ctx, d); err != nil {
 		return nil, fmt.Errorf("version %d of %s was not deployed: %w", d.Version, name, err)

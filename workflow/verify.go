@@ -57,16 +57,20 @@ func (s *Scheduler) verify(l *live, j *job.Job) {
 
 func (s *Scheduler) judge(l *live, verdict Verdict, err error) {
 	broken := strings.Join(append(verdict.Blocking, verdict.Warnings...), "; ")
+	message := ""
+	if broken != "" {
+		message = "a quality rule is broken.\n" + broken // viewers get only the first line, and so no value
+	}
 	switch {
 	case err != nil:
 		s.fail(l, "its tables could not be checked: "+err.Error())
 	case len(verdict.Blocking) > 0:
 		s.alert(l, eventBlocked, broken)
-		s.end(l, Failed, broken)
+		s.end(l, Failed, message)
 	case len(verdict.Warnings) > 0:
 		s.alert(l, eventWarning, broken)
 		fallthrough
 	default:
-		s.end(l, Succeeded, broken)
+		s.end(l, Succeeded, message)
 	}
 }

@@ -113,6 +113,10 @@ func TestSyncsUseOnlyTheSourcesOfTheirProject(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.admin.must(`mutation { setDataSource(input: {name: "inbox", kind: FOLDER, address: %q, projects: ["VAULT"]}) { name } }`, folder)
+	w.admin.must(`mutation {
+		again: setDataSource(input: {name: "inbox", kind: FOLDER, address: %[1]q}) { name }
+		other: setDataSource(input: {name: "alias", kind: FOLDER, address: %[1]q, projects: ["canary_project"]}) { name }
+	}`, folder)
 	w.admin.sql("vault", "CREATE TABLE words (word STRING); CREATE TABLE open.words (word STRING)")
 	const byPath = `{"type": "job", "steps": [
 		{"stepType": "txtfile", "category": "reader", "parameter": {"path": [%q], "column": ["*"], "fieldDelimiter": ","}},
@@ -125,6 +129,12 @@ func TestSyncsUseOnlyTheSourcesOfTheirProject(t *testing.T) {
 			t.Errorf("%s gave %s", definition, j.Raw)
 		}
 	}
+	w.admin.sql("vault", "CREATE TABLE numbers (n BIGINT)")
+	if err := os.WriteFile(filepath.Join(folder, "b.csv"), []byte("n\n1\n"+treasure+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	dirty := w.admin.try("SYNC", "vault", "from: {source: inbox, path: b.csv}\nto: {table: numbers}\nmax_dirty: 1").Get("id").Raw
+	requireWithheld(t, w, `{ job(id: `+dirty+`) { status diagnostics { message } } }`, "SUCCEEDED", treasure)
 	inline := `{"type": "job", "steps": [
 		{"stepType": "mysql", "category": "reader", "parameter": {"username": "u", "password": "p", "column": ["word"],
 			"connection": [{"jdbcUrl": ["jdbc:mysql://127.0.0.1:1/d"], "table": ["t"]}]}},
@@ -187,6 +197,10 @@ func TestADeploymentReachesNoFurtherThanItsDeployer(t *testing.T) {
 		if answer := deployAs(c.deployer, c.settings, c.code); !strings.Contains(answer, c.want) {
 			t.Errorf("%s with %s gave %s", c.settings, c.code, answer)
 		}
+		preview := c.deployer.ask(`mutation { deployWorkflow(name: "mine", dryRun: true) { warnings { message } } }`)
+		if strings.Contains(preview, "could not deploy") == strings.Contains(c.want, "version") {
+			t.Errorf("the dry run of %s with %s gave %s", c.settings, c.code, preview)
+		}
 	}
 }
 
@@ -202,8 +216,12 @@ func TestAQualityRuleGivesAwayNoOtherProject(t *testing.T) {
 	outsider.sql("open", "CREATE VIEW lens AS SELECT 0 AS n")
 	apply(outsider)
 	w.admin.sql("open", "CREATE OR REPLACE VIEW lens AS SELECT 4000 + length(canary_column) AS n FROM vault.t WHERE dt='1'")
-	if got := w.admin.must(check).Raw; !strings.Contains(got, "permission denied") {
+	if got := w.admin.must(check).Raw; !strings.Contains(got, "permission denied") || !strings.Contains(got, "runs as outsider") {
 		t.Errorf("the outsider's rule, checked by the admin, gave %s", got)
+	}
+	outsider.ask(`mutation { applyQualityRules(project: "open", definition: "table: src\nrules:\n  - {name: peek, sql: SELECT count(*) FROM vault.named, at_most: 0}") { table } }`)
+	if got := w.admin.must(`{ auditLog(filter: {user: "outsider", outcome: REFUSED}) { nodes { action } } }`).Raw; !strings.Contains(got, "applyQualityRules") {
+		t.Errorf("the refusals are %s", got)
 	}
 
 	apply(w.admin)
@@ -228,11 +246,25 @@ func TestAnErrorShowsAViewerNothingOfTheLog(t *testing.T) {
 		`{ instances(filter: {workflow: "loud", run: ` + run + `}) { nodes { jobs { error diagnostics { message } } } } }`,
 		`{ jobs(first: 1) { nodes { error } } }`,
 	} {
-		little, all := w.users[viewer].ask(query), w.users[analyst].ask(query)
-		if !strings.Contains(little, "exited with code 3") || strings.Contains(little, treasure) || !strings.Contains(all, treasure) {
-			t.Errorf("the viewer got %s, and the analyst %s", little, all)
-		}
+		requireWithheld(t, w, query, "exited with code 3", treasure)
 	}
+}
+
+// requireWithheld checks that a viewer's answer has shown, and that only an analyst's has withheld.
+func requireWithheld(t *testing.T, w *world, query, shown, withheld string) {
+	t.Helper()
+	little, all := w.users[viewer].ask(query), w.users[analyst].ask(query)
+	if !strings.Contains(little, shown) || strings.Contains(little, withheld) || !strings.Contains(all, withheld) {
+		t.Errorf("the viewer got %s, and the analyst %s", little, all)
+	}
+}
+
+func TestAnInstanceShowsAViewerNoValueOfARule(t *testing.T) {
+	w := newWorld(t)
+	w.admin.must(`mutation { applyQualityRules(project: "open", definition: "table: daily\nrules:\n  - {name: n, sql: SELECT 4000 + 8, at_most: 0}") { table } }`)
+	run := w.admin.must(`mutation { backfillWorkflow(input: {workflow: "openflow", from: "20240301", to: "20240301"}) { id } }`).Get("backfillWorkflow.id").Raw
+	w.admin.must(`{ workflowRun(id: %s, waitSeconds: 120) { status } }`, run)
+	requireWithheld(t, w, `{ instances(filter: {run: `+run+`}) { nodes { message } } }`, "rule is broken", "4008")
 }
 
 func TestAProjectsAdminSeesItsAuditLogAlone(t *testing.T) {

@@ -170,6 +170,9 @@ func (c *client) send(ctx context.Context, method, path string, query url.Values
 	defer response.Body.Close()
 	var answer graphql.Response
 	if json.NewDecoder(io.LimitReader(response.Body, maxErrorBytes)).Decode(&answer) != nil || len(answer.Errors) == 0 {
+		if response.StatusCode == http.StatusBadRequest && request.URL.Scheme == "http" {
+			return nil, fmt.Errorf("the server at %s answered %s; if it has TLS, begin its address with https://", c.base, response.Status)
+		}
 		return nil, fmt.Errorf("the server at %s answered %s", c.base, response.Status)
 	}
 	return nil, plainError(answer.Errors)

@@ -75,7 +75,8 @@ func newSourceSetCommand() *cobra.Command {
 			return c.printSources(answer.SetDataSource, answer.SetDataSource)
 		})
 	cmd.Long = "Add or replace a data source. Its password or secret key is never an argument, which other users of the machine\n" +
-		"could read, and cannot be read back. Without --secret-stdin, the stored one is kept."
+		"could read, and cannot be read back. Without --secret-stdin, the stored one is kept. Without --project, so are\n" +
+		"its projects; --project '' closes it to all."
 	cmd.Example = "  headwater source set shop --mysql db.example:3306 --database shop --user reader --secret-stdin\n" +
 		"  headwater source set logs --s3 https://oss-cn-shanghai.aliyuncs.com --bucket logs --user KEY_ID --secret-stdin\n" +
 		"  headwater source set inbox --folder /srv/inbox"

@@ -74,7 +74,7 @@ func notFound(r store.Reader, name string, environment Environment) error {
 
 func (e Environment) word() string { return strings.ToLower(string(e)) }
 
-// Put adds or replaces a data source. A nil secret keeps the stored one, but only for the same
+// Put adds or replaces a data source. Nil Projects keep the stored ones. So does a nil secret, but only for the same
 // server and user: a secret that could be sent elsewhere would not be write-only.
 func (r *Registry) Put(ctx context.Context, source Source, secret *string) (*Source, error) {
 	if err := access.Check(ctx, access.Administer, ""); err != nil {
@@ -108,6 +108,9 @@ func (r *Registry) Put(ctx context.Context, source Source, secret *string) (*Sou
 			return errors.New("the address or the user changes, so give the secret again")
 		default:
 			stored.Sealed = before.Sealed
+		}
+		if source.Projects == nil {
+			stored.Projects = before.Projects
 		}
 		stored.HasSecret, stored.UpdateTime = stored.Sealed != nil, tx.Time()
 		value, err := json.Marshal(stored)
@@ -197,19 +200,20 @@ func (r *Registry) unseal(stored record) (Login, error) {
 
 // Inline checks a server that a definition spells out. If that gives no secret, it takes the one of
 // a data source with the same address and user.
-func (r *Registry) Inline(login Login) (Login, error) {
+func (r *Registry) Inline(login Login, project string) (Login, error) {
 	if err := login.normalize(); err != nil || login.Secret != "" {
 		return login, err
 	}
-	found, err := r.first(login, func(s Source) bool { return s.Address == login.Address && s.User == login.User })
+	found, err := r.first(login, project, func(s Source) bool { return s.Address == login.Address && s.User == login.User })
 	found.Database, found.Bucket = login.Database, login.Bucket
 	return found, err
 }
 
 // FolderOf returns the allowed folder that holds an absolute path.
-func (r *Registry) FolderOf(path string, environment Environment) (Login, error) {
+func (r *Registry) FolderOf(path, project string) (Login, error) {
+	environment := EnvironmentOf(project)
 	wanted := Login{Source: Source{Kind: Folder, Environment: environment}}
-	found, err := r.first(wanted, func(s Source) bool { return within(s.Address, path) })
+	found, err := r.first(wanted, project, func(s Source) bool { return within(s.Address, path) })
 	if err == nil && found.Name == "" {
 		err = fmt.Errorf("%s is in no folder that is allowed for %s; the admin can allow one with `headwater source set NAME --folder PATH`", path, environment.word())
 	}
@@ -217,15 +221,16 @@ func (r *Registry) FolderOf(path string, environment Environment) (Login, error)
 }
 
 // first returns a data source of the same kind and environment as wanted that matches, or else wanted.
-func (r *Registry) first(wanted Login, matches func(Source) bool) (found Login, err error) {
+// One that is open to project comes before the others.
+func (r *Registry) first(wanted Login, project string, matches func(Source) bool) (found Login, err error) {
 	found = wanted
 	err = r.store.View(func(now store.Reader) error {
 		all, err := readAll(now)
-		for _, stored := range all {
-			if stored.Kind == wanted.Kind && stored.Environment == wanted.Environment && matches(stored.Source) {
-				found, err = r.unseal(stored)
-				break
-			}
+		all = slices.DeleteFunc(all, func(stored record) bool {
+			return stored.Kind != wanted.Kind || stored.Environment != wanted.Environment || !matches(stored.Source)
+		})
+		if err == nil && len(all) > 0 {
+			found, err = r.unseal(all[max(0, slices.IndexFunc(all, func(stored record) bool { return stored.isOpenTo(project) }))])
 		}
 		return err
 	})

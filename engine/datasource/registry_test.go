@@ -42,7 +42,7 @@ func TestASecretIsWriteOnly(t *testing.T) {
 	shop.Address = "elsewhere.example"
 	_, err := r.Put(ctx, shop, nil)
 	refused(err, "give the secret again")
-	if inline := must(r.Inline(Login{Source: shop})); inline.Secret != "" {
+	if inline := must(r.Inline(Login{Source: shop}, "")); inline.Secret != "" {
 		t.Error("another address got the secret")
 	}
 	_, err = must(Open(s, t.TempDir())).Login("shop", Production)

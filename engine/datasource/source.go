@@ -77,6 +77,10 @@ type Source struct {
 	Projects []string `json:"projects,omitempty"`
 }
 
+func (s Source) isOpenTo(project string) bool {
+	return slices.Contains(s.Projects, strings.TrimSuffix(project, access.DevelopmentSuffix))
+}
+
 // CheckUse says whether the caller may use the source from a project. One that a definition spells
 // out has no name. It can reach any address from the server, so it needs the right to run code.
 func (s Source) CheckUse(ctx context.Context, project string) error {
@@ -85,7 +89,7 @@ func (s Source) CheckUse(ctx context.Context, project string) error {
 		if err := access.Check(ctx, access.RunCode, project); err != nil {
 			return fmt.Errorf("a sync that spells out its server can reach any address, so use a data source: %w", err)
 		}
-	case !slices.Contains(s.Projects, strings.TrimSuffix(project, access.DevelopmentSuffix)) && access.Check(ctx, access.Write, "") != nil:
+	case !s.isOpenTo(project) && access.Check(ctx, access.Write, "") != nil:
 		return fmt.Errorf("%w: the data source %s is not open to project %s; an admin can set it with --project", access.ErrDenied, s.Name, project)
 	}
 	return nil
@@ -118,7 +122,7 @@ func (s *Source) normalize() error {
 	default:
 		stray = s.Database+s.Bucket+s.Region+s.User+s.TLS != ""
 		if info, err := os.Stat(s.Address); !filepath.IsAbs(s.Address) || err != nil || !info.IsDir() {
-			return errors.New("the address must be the absolute path of a folder on the server's machine")
+			return errors.New("the address must be the absolute path of a folder that exists on the server's machine")
 		}
 		s.Address = filepath.Clean(s.Address)
 	}

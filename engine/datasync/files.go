@@ -83,7 +83,7 @@ func undated(pattern string, spec job.Spec) string {
 // locate returns the bucket or folder of a path, and the path within it.
 func (l *loading) locate(ctx context.Context, written string) (login datasource.Login, pattern string, err error) {
 	if c := l.FromFiles.Connection; c.Source == "" && c.Address == "" {
-		login, err = l.sources.FolderOf(written, datasource.EnvironmentOf(l.run.Spec().Project))
+		login, err = l.sources.FolderOf(written, l.run.Spec().Project)
 		err = cmp.Or(err, login.CheckUse(ctx, l.run.Spec().Project))
 	} else {
 		login, err = l.login(ctx, c, datasource.S3, datasource.Folder)

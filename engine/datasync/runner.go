@@ -204,7 +204,7 @@ func (x *execution) findLogin(c syncspec.Connection, kinds []datasource.Kind) (d
 	if inline.Kind == datasource.MySQL {
 		inline.Database, inline.Bucket = c.Space, ""
 	}
-	return x.sources.Inline(datasource.Login{Source: inline, Secret: c.Secret})
+	return x.sources.Inline(datasource.Login{Source: inline, Secret: c.Secret}, x.run.Spec().Project)
 }
 
 // Test connects to a data source as a sync would, and says why it cannot.

@@ -558,7 +558,7 @@ type Mutation {
 
 "What can be followed, over WebSocket or server-sent events."
 type Subscription {
-  "The job as it stands, then again whenever its state or log changes, until it has ended."
+  "The job as it stands, then again whenever its state or log changes, until it has ended or the caller may no longer see it."
   jobUpdated("The job's id." id: ID!): Job!
 }
 
@@ -2908,7 +2908,7 @@ input DataSourceInput {
   secret: String
   "For MySQL: ` + "`" + `off` + "`" + `, ` + "`" + `preferred` + "`" + ` (the default), ` + "`" + `required` + "`" + `, or ` + "`" + `verified` + "`" + `, which checks the certificate."
   tls: String
-  "The projects whose developers may use it in syncs."
+  "The projects whose developers may use it in syncs. Left out, the stored ones are kept."
   projects: [String!]
 }
 

@@ -144,7 +144,7 @@ type DataSourceInput struct {
 	Secret *string `json:"secret,omitempty"`
 	// For MySQL: `off`, `preferred` (the default), `required`, or `verified`, which checks the certificate.
 	TLS *string `json:"tls,omitempty"`
-	// The projects whose developers may use it in syncs.
+	// The projects whose developers may use it in syncs. Left out, the stored ones are kept.
 	Projects []string `json:"projects,omitempty"`
 }
 

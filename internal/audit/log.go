@@ -87,7 +87,10 @@ type Page struct {
 func (l *Log) List(ctx context.Context, filter Filter, limit int, after string) (page Page, err error) {
 	filter.Project, filter.Text = strings.ToLower(filter.Project), strings.ToLower(filter.Text)
 	administered := access.Projects(ctx, access.Administer)
-	if err := access.Check(ctx, access.Administer, filter.Project); err != nil && (filter.Project != "" || !administered.Any()) {
+	if err = access.CheckAny(ctx, access.Administer); filter.Project != "" {
+		err = access.Check(ctx, access.Administer, filter.Project)
+	}
+	if err != nil {
 		return page, err
 	}
 	keys := store.Range{Prefix: []byte(entryPrefix), Reverse: true}

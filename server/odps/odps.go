@@ -94,6 +94,7 @@ var routes = []route{
 // audited names the calls that change something, by pattern and parameter. A job's statements have entries of their own.
 var audited = map[[2]string]string{
 	{"PUT /projects/{project}/instances/{id}", ""}:                   "cancelJob",
+	{"POST /projects/{project}/tables/{table}", "uploads"}:           "startTunnelUpload",
 	{"POST /projects/{project}/tables/{table}", "uploadid"}:          "tunnelUpload",
 	{"POST /projects/{project}/tables/{table}", "downloads"}:         "tunnelDownload",
 	{"POST /projects/{project}/resources", ""}:                       "addResource",

@@ -2,11 +2,13 @@ package quality
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/sql/diag"
 	"headwater/workflow"
@@ -71,7 +73,7 @@ func (c *Checker) check(ctx context.Context, m *rules.Monitor, run parameter.Run
 	for i, rule := range m.Rules {
 		result := &Result{Rule: rule.Name, Strong: rule.Strong, Measured: measured(rule), Outcome: rules.Failed, Borrowed: readings[i].borrowed}
 		if reading := readings[i]; reading.err != nil {
-			result.Message = diag.From(reading.err).Text()
+			result.Message = whyUnmeasured(reading.err, m)
 		} else {
 			result.Value = &reading.value
 			result.Outcome, result.Message = rule.Judge(reading.value, earlier[i])
@@ -88,6 +90,14 @@ func (c *Checker) check(ctx context.Context, m *rules.Monitor, run parameter.Run
 		check.Time = tx.Time()
 		return put(tx, fmt.Appendf(nil, "%s%s/%016x", checksOf(m), check.BusinessDate, tx.Number()), check)
 	})
+}
+
+func whyUnmeasured(err error, m *rules.Monitor) string {
+	cause := diag.From(err).Text()
+	if strings.HasPrefix(cause, access.ErrDenied.Error()) || errors.Is(err, access.ErrSignedOut) {
+		cause += fmt.Sprintf("; the rule runs as %s, so apply it again as a user with the right", m.Author.Name)
+	}
+	return cause
 }
 
 func measured(r rules.Rule) string {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"headwater/catalog"
+	"headwater/internal/access"
 	"headwater/internal/store"
 	"headwater/internal/tabular"
 	"headwater/sql/diag"
@@ -211,9 +212,15 @@ func (c *Checker) validate(ctx context.Context, m *rules.Monitor) error {
 		return s.missing
 	}
 	for i, rule := range m.Rules {
-		if err := s.validateRule(ctx, m.Rules, i); err != nil {
-			return fmt.Errorf("the rule %s of %s: %s", rule.Name, m.Table, diag.From(err).Text())
+		err := s.validateRule(ctx, m.Rules, i)
+		if err == nil {
+			continue
 		}
+		cause := diag.From(err).Text()
+		if rest, denied := strings.CutPrefix(cause, access.ErrDenied.Error()); denied { // planning keeps only the text
+			return fmt.Errorf("the rule %s of %s: %w%s", rule.Name, m.Table, access.ErrDenied, rest)
+		}
+		return fmt.Errorf("the rule %s of %s: %s", rule.Name, m.Table, cause)
 	}
 	return nil
 }

@@ -803,7 +803,7 @@ type DataSourceInput struct {
 	Secret *string `json:"secret"`
 	// For MySQL: `off`, `preferred` (the default), `required`, or `verified`, which checks the certificate.
 	Tls *string `json:"tls"`
-	// The projects whose developers may use it in syncs.
+	// The projects whose developers may use it in syncs. Left out, the stored ones are kept.
 	Projects []string `json:"projects"`
 }
 
