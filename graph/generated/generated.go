@@ -704,7 +704,7 @@ type Job {
   endTime: Time
   "Why it failed or was cancelled, in MaxCompute's form: code, place and cause."
   error: String
-  "Its first 200 warnings, and last its error."
+  "Its first 200 warnings, and last its error. A viewer gets only the first line of the error."
   diagnostics: [Diagnostic!]!
   "What it has logged so far, up to 4 MB. Each line starts with the time in UTC. A viewer gets a note in its place."
   log: String!

@@ -2070,7 +2070,7 @@ type JobState struct {
 	JobSummary `json:"-"`
 	// What it has logged so far, up to 4 MB. Each line starts with the time in UTC. A viewer gets a note in its place.
 	Log string `json:"log"`
-	// Its first 200 warnings, and last its error.
+	// Its first 200 warnings, and last its error. A viewer gets only the first line of the error.
 	Diagnostics []Diagnostic `json:"diagnostics"`
 }
 
