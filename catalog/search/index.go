@@ -365,7 +365,8 @@ func (w *writer) flush() error {
 	if w.batch.Size() == 0 {
 		return nil
 	}
-	defer w.batch.Reset()
-	w.written += w.batch.Size()
-	return w.bleve.Batch(w.batch)
+	full := w.batch
+	w.batch = w.bleve.NewBatch() // bleve may still read the full one after it has returned, so that is not reset
+	w.written += full.Size()
+	return w.bleve.Batch(full)
 }
